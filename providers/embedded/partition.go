@@ -1,0 +1,113 @@
+package embedded
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"skep/internal/catalog"
+	"skep/providers"
+)
+
+func (m *Metastore) PartitionNames(ctx context.Context, table catalog.Name) ([]string, error) {
+	return m.list(ctx, partitionsBucket(fold(table)))
+}
+
+func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []string) ([]*catalog.Partition, error) {
+	var values [][]byte
+	err := m.store.view(ctx, func() error {
+		values = m.values(partitionsBucket(fold(table)), names)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return decodeAll(values, m.decodePartition)
+}
+
+func (m *Metastore) decodePartition(data []byte) (*catalog.Partition, error) {
+	var partition catalog.Partition
+	err := json.Unmarshal(data, &partition)
+	partition.Storage.Relocate(home, m.root)
+	return &partition, err
+}
+
+// putPartition uses the partition up.
+func (m *Metastore) putPartition(t *transaction, table catalog.Name, name string, partition *catalog.Partition) error {
+	partition.Storage.Relocate(m.root, home)
+	return t.putJSON(partitionsBucket(table), name, partition)
+}
+
+// editPartitions hands edit a copy of each partition as Hive would store it, with its name.
+func (m *Metastore) editPartitions(ctx context.Context, name catalog.Name, partitions []*catalog.Partition,
+	edit func(*transaction, *catalog.Table, string, *catalog.Partition) error,
+) error {
+	if len(partitions) == 0 {
+		return nil
+	}
+	return m.store.update(ctx, func(t *transaction) error {
+		table, err := m.table(fold(name))
+		if err != nil {
+			return err
+		}
+		for _, p := range partitions {
+			if len(p.Values) != len(table.PartitionKeys) || len(p.Values) == 0 {
+				return fmt.Errorf("table %s has %d partition keys, but a partition has the values %q", name, len(table.PartitionKeys), p.Values)
+			}
+			p = p.Clone()
+			p.Properties = stamped(p.Properties)
+			normalize(&p.Storage)
+			if err := edit(t, table, catalog.PartitionName(table.PartitionKeys, p.Values), p); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (m *Metastore) AddPartitions(ctx context.Context, table catalog.Name, partitions []*catalog.Partition) error {
+	return m.editPartitions(ctx, table, partitions, func(t *transaction, table *catalog.Table, name string, p *catalog.Partition) error {
+		if m.get(partitionsBucket(table.Name), name) != nil {
+			return nil
+		}
+		p.CreateTime = time.Now().Unix()
+		if p.Storage.Location == "" && table.Storage.Location != "" {
+			p.Storage.Location = catalog.Join(table.Storage.Location, name)
+		}
+		return errors.Join(makeFolder(p.Storage.Location), m.putPartition(t, table.Name, name, p))
+	})
+}
+
+func (m *Metastore) AlterPartitions(ctx context.Context, table catalog.Name, partitions []*catalog.Partition) error {
+	return m.editPartitions(ctx, table, partitions, func(t *transaction, table *catalog.Table, name string, p *catalog.Partition) error {
+		if err := m.needPartition(table.Name, name); err != nil {
+			return err
+		}
+		return m.putPartition(t, table.Name, name, p)
+	})
+}
+
+func (m *Metastore) needPartition(table catalog.Name, name string) error {
+	if m.get(partitionsBucket(table), name) == nil {
+		return fmt.Errorf("partition %s of table %s: %w", name, table, providers.ErrNotFound)
+	}
+	return nil
+}
+
+func (m *Metastore) DropPartitions(ctx context.Context, table catalog.Name, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	table = fold(table)
+	return m.store.update(ctx, func(t *transaction) error {
+		for _, name := range names {
+			if m.get(partitionsBucket(table), name) != nil {
+				t.remove(partitionsBucket(table), name)
+				t.remove(statisticsBucket(table), name)
+			}
+		}
+		return m.needTable(table)
+	})
+}
