@@ -140,3 +140,13 @@ func ColumnNames(columns []Column) []string {
 	}
 	return names
 }
+
+// Renamed returns what a column is called after renames, which map new names to old.
+func Renamed(name string, renames map[string]string) string {
+	for now, before := range renames {
+		if strings.EqualFold(before, name) {
+			return now
+		}
+	}
+	return name
+}
