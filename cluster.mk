@@ -1,0 +1,10 @@
+# Real servers for tests. docs/testing.md describes the variables.
+.PHONY: cluster-up cluster-down
+
+TESTCLUSTER = go run ./internal/testcluster/cmd/testcluster
+
+cluster-up:
+	@$(TESTCLUSTER) $(if $(OPTIMIZE),-optimize) up $(or $(CLUSTERS),hive2 hive4)
+
+cluster-down:
+	@$(TESTCLUSTER) down $(CLUSTERS)
