@@ -26,14 +26,13 @@ func (c *cluster) hiveServer2() server {
 		"hive.support.concurrency":        "true",
 		"hive.txn.manager":                "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
 		"hive.lock.sleep.between.retries": "1s",
-
-		// These would poll the metastore all the time.
-		"hive.notification.event.poll.interval":        "0s",
-		"hive.scheduled.queries.executor.enabled":      "false",
-		"hive.server2.materializedviews.registry.impl": "DUMMY",
-
-		"hive.server2.tez.initialize.default.sessions": "false",
 	})
+	if c.isHive4() {
+		// Each of these would keep the metastore busy with nothing.
+		site["hive.notification.event.poll.interval"] = "0s"
+		site["hive.scheduled.queries.executor.enabled"] = "false"
+		site["hive.server2.materializedviews.registry.impl"] = "DUMMY"
+	}
 	return server{
 		name: "hiveserver", port: c.port(hiveServerPort), after: []string{"hdfs", "metastore"},
 		jars: c.hiveServer, heap: "2g",

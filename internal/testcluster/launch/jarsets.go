@@ -15,6 +15,10 @@ var hadoopJars = &jarSet{
 		"org.apache.hadoop:hadoop-client-minicluster:3.3.6",
 		"org.apache.hadoop:hadoop-distcp:3.3.6",
 		"org.slf4j:slf4j-reload4j:1.7.36",
+		// DistCp is not shaded, so it needs these under their own names.
+		"commons-cli:commons-cli:1.5.0",
+		"commons-io:commons-io:2.16.1",
+		"org.apache.commons:commons-lang3:3.12.0",
 	},
 }
 
@@ -92,6 +96,8 @@ var hive41Jars = &jarSet{
 		"org.datanucleus:datanucleus-core:6.0.10",
 		"org.datanucleus:datanucleus-rdbms:6.0.10",
 		"org.datanucleus:javax.jdo:3.2.0-release",
+		"org.antlr:antlr4-runtime:4.9.3",
+		"commons-beanutils:commons-beanutils:1.9.4",
 		"com.zaxxer:HikariCP:4.0.3",
 		"org.springframework:spring-jdbc:5.3.39",
 		"com.cronutils:cron-utils:9.2.1",
@@ -106,6 +112,7 @@ var sparkJars = &jarSet{
 	include: []string{
 		"org.apache.spark:spark-hive_2.12:3.5.6",
 		"org.apache.spark:spark-avro_2.12:3.5.6",
+		"com.fasterxml.jackson.core:jackson-core:2.15.2", // Maven would pick Avro's, which is too old
 		"org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2",
 		"io.delta:delta-spark_2.12:3.3.2",
 		"org.postgresql:postgresql:42.7.7",

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,7 +38,7 @@ var openPackages = []string{
 func (c *cluster) jvmOptions() []string {
 	options := []string{
 		"-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms128m", "-XX:MetaspaceSize=256m",
-		"-XX:-BytecodeVerificationRemote", "-XX:ReservedCodeCacheSize=240m",
+		"-XX:ReservedCodeCacheSize=240m", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 		"-Djava.net.preferIPv4Stack=true", "-Duser.timezone=UTC", "-Dfile.encoding=UTF-8",
 	}
 	if !c.optimize {
@@ -46,7 +47,7 @@ func (c *cluster) jvmOptions() []string {
 	for _, name := range openPackages {
 		options = append(options, "--add-opens="+name+"=ALL-UNNAMED")
 	}
-	return append([]string{"-XX:+UnlockDiagnosticVMOptions"}, options...)
+	return options
 }
 
 // argumentFile is the text of a file that java reads with "@file".
@@ -78,10 +79,10 @@ func (c *cluster) install(s server, dir string) error {
 	}
 	arguments := append(c.jvmOptions(), "-Xmx"+s.heap, "-Djava.io.tmpdir="+filepath.Join(dir, "tmp"),
 		"-cp", dir+":"+c.confDir()+":"+jars)
-	arguments = append(append(arguments, s.options...), s.main...)
+	arguments = slices.Concat(arguments, s.options, []string{"Main"}, s.main)
 	files := map[string]string{"arguments": argumentFile(arguments), "tmp/.keep": ""}
 	var sources []string
-	for _, name := range s.embedded {
+	for _, name := range append([]string{"Main.java"}, s.embedded...) {
 		content, err := embedded.ReadFile("java/" + name)
 		if err != nil {
 			return err
@@ -98,9 +99,6 @@ func (c *cluster) install(s server, dir string) error {
 		if err := s.prepare(dir); err != nil {
 			return err
 		}
-	}
-	if len(sources) == 0 {
-		return nil
 	}
 	javac := exec.Command("javac", append([]string{
 		"-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "-implicit:none", "-sourcepath", ".", "-cp", jars,

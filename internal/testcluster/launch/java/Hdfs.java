@@ -8,16 +8,7 @@ import org.apache.hadoop.hdfs.MiniDFSCluster;
 
 /** Arguments: the NameNode's port, a port to open once files can be written, and folders for everyone. */
 public class Hdfs {
-  public static void main(String[] args) {
-    try {
-      serve(args);
-    } catch (Throwable e) {
-      e.printStackTrace();
-      System.exit(1);
-    }
-  }
-
-  private static void serve(String[] args) throws Exception {
+  public static void main(String[] args) throws Exception {
     File data = new File("data").getAbsoluteFile();
     MiniDFSCluster cluster = new MiniDFSCluster.Builder(new HdfsConfiguration(), data)
         .nameNodePort(Integer.parseInt(args[0]))

@@ -9,16 +9,11 @@ import org.apache.hadoop.hive.metastore.HiveMetaStore;
 
 /** Arguments: the port, and the scripts that make a new database's tables. */
 public class Metastore {
-  public static void main(String[] args) {
-    try {
-      if (!Files.exists(Path.of("db"))) {
-        createDatabase(Arrays.copyOfRange(args, 1, args.length));
-      }
-      HiveMetaStore.main(new String[] {"-p", args[0]});
-    } catch (Throwable e) {
-      e.printStackTrace();
-      System.exit(1);
+  public static void main(String[] args) throws Throwable {
+    if (!Files.exists(Path.of("db"))) {
+      createDatabase(Arrays.copyOfRange(args, 1, args.length));
     }
+    HiveMetaStore.main(new String[] {"-p", args[0]});
   }
 
   private static void createDatabase(String[] scripts) throws Exception {

@@ -12,16 +12,11 @@ import scala.Option;
 
 /** Argument: the port. Spark's settings come as system properties. */
 public record SparkGateway(SparkSession spark) implements Gateway.Session {
-  public static void main(String[] args) {
-    try {
-      SparkSession root = SparkSession.builder().appName("testcluster").enableHiveSupport().getOrCreate();
-      root.sql("SHOW DATABASES").collect();
-      // A new session remembers nothing about tables that others have changed since.
-      Gateway.serve(args[0], () -> new SparkGateway(root.newSession()));
-    } catch (Throwable e) {
-      e.printStackTrace();
-      System.exit(1);
-    }
+  public static void main(String[] args) throws Exception {
+    SparkSession root = SparkSession.builder().appName("testcluster").enableHiveSupport().getOrCreate();
+    root.sql("SHOW DATABASES").collect();
+    // A new session remembers nothing about tables that others have changed since.
+    Gateway.serve(args[0], () -> new SparkGateway(root.newSession()));
   }
 
   @Override
