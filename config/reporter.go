@@ -1,0 +1,184 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agext/levenshtein"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+const undeclaredSummary = "Reference to something undeclared"
+
+// reporter collects diagnostics, and the secrets to keep out of them, from any goroutine.
+type reporter struct {
+	mutex     sync.Mutex
+	found     map[Diagnostic]bool
+	secrets   map[string]bool
+	sources   map[string]string // of the files whose lines may be shown
+	private   []hcl.Range       // lines that may not
+	badSyntax bool
+}
+
+func (r *reporter) errorf(at hcl.Range, summary, detail string, args ...any) {
+	r.add(SeverityError, at, summary, fmt.Sprintf(detail, args...))
+}
+
+func (r *reporter) add(severity Severity, at hcl.Range, summary, detail string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if len(r.found) < maxDiagnostics {
+		put(&r.found, Diagnostic{Severity: severity, Summary: summary, Detail: unshield(detail), Range: plainRange(at)}, true)
+	}
+}
+
+// full reports whether further errors would be dropped, so that work can stop.
+func (r *reporter) full() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return len(r.found) >= maxDiagnostics
+}
+
+// report takes over HCL's diagnostics, and tells whether there was none.
+func (r *reporter) report(diagnostics hcl.Diagnostics) bool {
+	for _, d := range diagnostics {
+		var at hcl.Range
+		if d.Subject != nil {
+			at = *d.Subject
+		}
+		detail := d.Detail
+		if usesSensitive(d.Expression, d.EvalContext) {
+			detail = "The details are withheld, because the expression uses a sensitive value."
+		}
+		r.add(SeverityError, at, d.Summary, detail)
+	}
+	return len(diagnostics) == 0
+}
+
+func (r *reporter) reportSyntax(diagnostics hcl.Diagnostics) bool {
+	if r.report(diagnostics) {
+		return true
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.badSyntax = true
+	return false
+}
+
+func (r *reporter) showLinesOf(file string, src []byte) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	put(&r.sources, file, string(src))
+}
+
+func (r *reporter) hideLines(lines hcl.Range) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.private = append(r.private, lines)
+}
+
+// keepSecret records every string within a value.
+func (r *reporter) keepSecret(value cty.Value) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	value, _ = value.UnmarkDeep()
+	for _, part := range cty.DeepValues(value) {
+		if part.IsKnown() && !part.IsNull() && part.Type() == cty.String && part.AsString() != "" {
+			put(&r.secrets, goString(part), true)
+		}
+	}
+}
+
+func (r *reporter) isSecret(text string) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.secrets[text]
+}
+
+// sortedSecrets puts the longest first, so that masking one leaves no part of another.
+func (r *reporter) sortedSecrets() []string {
+	return slices.SortedFunc(maps.Keys(r.secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+}
+
+func (r *reporter) diagnostics() Diagnostics {
+	var all Diagnostics
+	lines := map[string][]string{}
+	for d := range r.found {
+		if r.badSyntax && d.Summary == undeclaredSummary {
+			continue // it may well be declared in what could not be read
+		}
+		file := d.Range.File
+		if lines[file] == nil {
+			lines[file] = strings.Split(r.sources[file], "\n")
+		}
+		if line := d.Range.Line; line > 0 && line <= len(lines[file]) && r.mayShow(d.Range, lines[file][line-1]) {
+			d.Snippet = lines[file][line-1]
+		}
+		all = append(all, d)
+	}
+	slices.SortFunc(all, func(a, b Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Range.File, b.Range.File), a.Range.Line-b.Range.Line, a.Range.Column-b.Range.Column,
+			cmp.Compare(a.Summary, b.Summary), cmp.Compare(a.Detail, b.Detail))
+	})
+	if len(r.found) >= maxDiagnostics {
+		all = append(all, Diagnostic{Severity: SeverityError, Summary: "Too many errors",
+			Detail: fmt.Sprintf("Checking stopped after %d.", maxDiagnostics)})
+	}
+	return all
+}
+
+func (r *reporter) mayShow(at Range, line string) bool {
+	for secret := range r.secrets {
+		if strings.Contains(line, secret) {
+			return false
+		}
+	}
+	return len(line) <= maxSnippet && !strings.Contains(line, "sensitive(") &&
+		!slices.ContainsFunc(r.private, func(p hcl.Range) bool {
+			return p.Filename == at.File && p.Start.Line <= at.Line && at.Line <= p.End.Line
+		})
+}
+
+func plainRange(r hcl.Range) Range {
+	return Range{r.Filename, r.Start.Line, r.Start.Column, r.End.Line, r.End.Column}
+}
+
+func position(r hcl.Range) string { return plainRange(r).String() }
+
+// suggest returns a sentence that offers the nearest name, or "" if none is near.
+func suggest(given string, names []string) string {
+	best, least := "", min(3, len(given)/3+1)+1
+	for _, name := range names {
+		if gap := len(name) - len(given); gap > least || -gap > least {
+			continue
+		}
+		distance := levenshtein.Distance(strings.ToLower(given), strings.ToLower(name), nil)
+		if distance < least || distance == least && name < best {
+			best, least = name, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" Did you mean %q?", best)
+}
+
+// offer suggests the nearest name, or else lists them all.
+func offer(given string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return cmp.Or(suggest(given, names), " Choose from: "+strings.Join(names, ", ")+".")
+}
+
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
