@@ -1,0 +1,173 @@
+package hive
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"skep/internal/catalog"
+)
+
+// Fields of Partition.
+const (
+	partitionValues, partitionDatabase, partitionTable, partitionCreated, partitionAccessed = 1, 2, 3, 4, 5
+	partitionStorage, partitionParameters, partitionCatalog, partitionWriteID               = 6, 7, 9, 10
+)
+
+var (
+	usualPartition = record{partitionAccessed: int32(0)}
+	// As with a table; 11 to 13 are the state of the statistics and the files.
+	assignedToPartition = []int16{partitionDatabase, partitionTable, partitionCatalog, partitionWriteID, 11, 12, 13}
+)
+
+func decodePartition(r record) *catalog.Partition {
+	r.drop(assignedToPartition...)
+	p := &catalog.Partition{
+		Values:     take[[]string](r, partitionValues),
+		CreateTime: int64(take[int32](r, partitionCreated)),
+		Storage:    decodeStorage(take[record](r, partitionStorage)),
+		Properties: take[map[string]string](r, partitionParameters),
+	}
+	p.Extra = r.without(usualPartition).extra()
+	return p
+}
+
+func (m *Metastore) encodePartitions(table catalog.Name, partitions []*catalog.Partition) ([]record, error) {
+	records := make([]record, len(partitions))
+	for i, p := range partitions {
+		r, err := fromExtra(p.Extra)
+		if err != nil {
+			return nil, err
+		}
+		if r[partitionStorage], err = encodeStorage(p.Storage); err != nil {
+			return nil, err
+		}
+		records[i] = record{
+			partitionValues: p.Values, partitionDatabase: table.Database, partitionTable: table.Table,
+			partitionCreated: int32(p.CreateTime), partitionParameters: p.Properties,
+		}.with(r).with(usualPartition).text(partitionCatalog, m.Catalog)
+	}
+	return records, nil
+}
+
+func (m *Metastore) PartitionNames(ctx context.Context, table catalog.Name) ([]string, error) {
+	const all = int16(-1)
+	names, err := m.names(ctx, getPartitionNames, record{1: m.inCatalog(table.Database), 2: catalog.Fold(table.Table), 3: all})
+	return names, during(err, "list the partitions of", table)
+}
+
+func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []string) ([]*catalog.Partition, error) {
+	partitions, err := inBatches(ctx, m.Connections, distinct(names), func(ctx context.Context, names []string) ([]*catalog.Partition, error) {
+		records, err := m.partitionRecords(ctx, fold(table), names)
+		return decodeEach(records, decodePartition), err
+	})
+	return partitions, during(err, "read the partitions of", table)
+}
+
+func (m *Metastore) partitionRecords(ctx context.Context, table catalog.Name, names []string) ([]record, error) {
+	reply, err := m.call(ctx, getPartitions, record{1: m.inCatalog(table.Database), 2: table.Table, 3: names})
+	return get[[]record](reply, 0), unlessMissing(err)
+}
+
+// writePartitions hands write the encoded partitions, batch by batch.
+func (m *Metastore) writePartitions(ctx context.Context, table catalog.Name, partitions []*catalog.Partition,
+	write func(context.Context, catalog.Name, []record) error,
+) error {
+	_, err := inBatches(ctx, m.Connections, partitions, func(ctx context.Context, batch []*catalog.Partition) ([]struct{}, error) {
+		records, err := m.encodePartitions(fold(table), batch)
+		if err != nil {
+			return nil, err
+		}
+		return nil, write(ctx, fold(table), records)
+	})
+	return err
+}
+
+// AddPartitions lets the server count the files of a partition that comes with no properties at all.
+func (m *Metastore) AddPartitions(ctx context.Context, table catalog.Name, partitions []*catalog.Partition) error {
+	return during(m.writePartitions(ctx, table, partitions, m.addRecords), "add partitions to", table)
+}
+
+func valuesKey(partition record) string {
+	return strings.Join(get[[]string](partition, partitionValues), "\x00")
+}
+
+func (m *Metastore) addRecords(ctx context.Context, table catalog.Name, partitions []record) error {
+	given := map[string]map[string]string{}
+	for _, p := range partitions {
+		if properties := get[map[string]string](p, partitionParameters); len(properties) > 0 {
+			given[valuesKey(p)] = properties
+		}
+	}
+	const ifNotExists, needResult = 4, 5
+	result, err := m.ask(ctx, addPartitions, record{
+		1: table.Database, 2: table.Table, 3: partitions, ifNotExists: true, needResult: len(given) > 0,
+	}.text(6, m.Catalog))
+	if err != nil {
+		return err
+	}
+	// Nothing stops the server from counting the files in a folder that is already there.
+	recounted := slices.DeleteFunc(get[[]record](result, 1), func(added record) bool {
+		properties, ok := given[valuesKey(added)]
+		return !ok || !restoreStatistics(added, partitionParameters, properties)
+	})
+	return m.alterRecords(ctx, table, recounted)
+}
+
+// restoreStatistics gives an object the statistics among the old properties, and reports whether that changed it.
+func restoreStatistics(object record, id int16, old map[string]string) bool {
+	now, restored := get[map[string]string](object, id), map[string]string{}
+	for key, value := range now {
+		if !catalog.IsStatistic(key) {
+			restored[key] = value
+		}
+	}
+	for key, value := range old {
+		if catalog.IsStatistic(key) {
+			restored[key] = value
+		}
+	}
+	object[id] = restored
+	return !maps.Equal(now, restored)
+}
+
+func (m *Metastore) AlterPartitions(ctx context.Context, table catalog.Name, partitions []*catalog.Partition) error {
+	return during(m.writePartitions(ctx, table, partitions, m.alterRecords), "alter partitions of", table)
+}
+
+func (m *Metastore) alterRecords(ctx context.Context, table catalog.Name, partitions []record) error {
+	if len(partitions) == 0 {
+		return nil
+	}
+	_, err := m.call(ctx, alterPartitions, record{1: m.inCatalog(table.Database), 2: table.Table, 3: partitions, 4: environment(nil)})
+	if !needsWriteState(err) {
+		return err
+	}
+	ids, err := m.writeIDs(ctx, table)
+	if err != nil {
+		return err
+	}
+	for _, p := range partitions {
+		p[partitionWriteID] = statisticsWriteID(p, partitionWriteID)
+	}
+	_, err = m.ask(ctx, alterPartitionsReq, record{
+		2: table.Database, 3: table.Table, 4: partitions, 5: environment(nil), 7: ids.list(table),
+	}.text(1, m.Catalog))
+	return err
+}
+
+// DropPartitions sends one batch at a time: parallel drops in one table deadlock in the metastore's database.
+func (m *Metastore) DropPartitions(ctx context.Context, table catalog.Name, names []string) error {
+	const deleteData, ifExists, needResult = 4, 5, 8
+	table = fold(table)
+	for batch := range slices.Chunk(distinct(names), largestBatch) {
+		_, err := m.ask(ctx, dropPartitions, record{
+			1: table.Database, 2: table.Table, 3: record{1: batch}, deleteData: false, ifExists: true, needResult: false,
+		}.text(9, m.Catalog))
+		if err != nil {
+			return during(err, "drop partitions of", table)
+		}
+	}
+	return nil
+}
