@@ -33,7 +33,7 @@ var layouts = []layout{
 	{kind: catalog.Check, get: "get_check_constraints", add: "add_check_constraint", since: 3, catalog: 1, database: 2, expression: 5, name: 6, enable: 7},
 }
 
-var foreignKeys = layouts[1]
+var primaryKeys, foreignKeys = layouts[0], layouts[1]
 
 func (l layout) decode(rows []record) []catalog.Constraint {
 	slices.SortStableFunc(rows, func(a, b record) int { return cmp.Compare(get[int32](a, l.position), get[int32](b, l.position)) })
@@ -138,15 +138,34 @@ func (m *Metastore) constraintRows(ctx context.Context, table catalog.Name) ([][
 }
 
 func (m *Metastore) ReferencingKeys(ctx context.Context, table catalog.Name) ([]catalog.Constraint, error) {
-	table = fold(table)
-	result, err := m.ask(ctx, reading(foreignKeys.get, nil, missing), record{1: table.Database, 2: table.Table}.text(5, m.Catalog))
-	var keys []catalog.Constraint
-	for _, key := range foreignKeys.decode(get[[]record](result, 1)) {
-		if key.Table != table {
-			keys = append(keys, key)
+	rows, err := m.referencingRows(ctx, fold(table))
+	keys := slices.DeleteFunc(foreignKeys.decode(rows), func(key catalog.Constraint) bool { return key.Table == fold(table) })
+	return sortConstraints(keys), during(unlessMissing(err), "read the foreign keys to", table)
+}
+
+func (m *Metastore) referencingRows(ctx context.Context, table catalog.Name) ([]record, error) {
+	server, err := m.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	databases := []string{""}
+	if server.Generation == 2 {
+		// Hive 2 must be asked about each database, and references only primary keys.
+		primary, err := m.ask(ctx, reading(primaryKeys.get, nil, missing), record{1: table.Database, 2: table.Table})
+		if len(get[[]record](primary, 1)) == 0 {
+			return nil, err
+		}
+		if databases, err = m.DatabaseNames(ctx); err != nil {
+			return nil, err
 		}
 	}
-	return sortConstraints(keys), during(unlessMissing(err), "read the foreign keys to", table)
+	rows := make([][]record, len(databases))
+	err = inParallel(m.Connections, len(databases), func(i int) error {
+		result, err := m.ask(ctx, reading(foreignKeys.get, nil, missing), record{1: table.Database, 2: table.Table}.text(3, databases[i]).text(5, m.Catalog))
+		rows[i] = get[[]record](result, 1)
+		return unlessMissing(err)
+	})
+	return slices.Concat(rows...), err
 }
 
 func (m *Metastore) AddConstraint(ctx context.Context, c catalog.Constraint) error {

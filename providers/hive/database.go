@@ -1,6 +1,7 @@
 package hive
 
 import (
+	"cmp"
 	"context"
 
 	"skep/internal/catalog"
@@ -51,7 +52,7 @@ func (m *Metastore) Database(ctx context.Context, name string) (*catalog.Databas
 	call, arguments := getDatabase, record{1: m.inCatalog(name)}
 	if server.Generation >= 4 {
 		// Without this capability Hive 4 reports another location than it has stored.
-		call, arguments = getDatabaseReq, record{1: record{1: catalog.Fold(name), 3: []string{"MANAGE_RAW_METADATA"}}.text(2, m.Catalog)}
+		call, arguments = getDatabaseReq, record{1: record{1: catalog.Fold(name), 2: cmp.Or(m.Catalog, defaultCatalog), 3: []string{"MANAGE_RAW_METADATA"}}}
 	}
 	reply, err := m.call(ctx, call, arguments)
 	if err != nil {
@@ -69,6 +70,10 @@ func (m *Metastore) CreateDatabase(ctx context.Context, database *catalog.Databa
 }
 
 func (m *Metastore) AlterDatabase(ctx context.Context, database *catalog.Database) error {
+	// Hive 2 reports success for a database that does not exist.
+	if _, err := m.Database(ctx, database.Name); err != nil {
+		return err
+	}
 	r, err := m.encodeDatabase(database)
 	if err == nil {
 		// Hive 3 and later keep the old comment if they are sent none.
@@ -81,5 +86,5 @@ func (m *Metastore) AlterDatabase(ctx context.Context, database *catalog.Databas
 func (m *Metastore) DropDatabase(ctx context.Context, name string) error {
 	const deleteData, cascade = 2, 3
 	_, err := m.call(ctx, dropDatabase, record{1: m.inCatalog(name), deleteData: false, cascade: false})
-	return during(err, "drop database", name)
+	return during(m.blameDatabase(ctx, err, name), "drop database", name)
 }

@@ -16,6 +16,8 @@ type facts struct {
 	catalog.Server
 	// countsFiles: creating a table lists its folder and overwrites its statistics.
 	countsFiles bool
+	// renamesStatistics: the partitions' column statistics follow every rename of their table.
+	renamesStatistics bool
 }
 
 const (
@@ -49,7 +51,8 @@ func (m *Metastore) facts(ctx context.Context) (facts, error) {
 func (m *Metastore) probe(ctx context.Context) (facts, error) {
 	probes := map[string]request{
 		"uuid":     {method: getUUID, arguments: record{}},
-		"hive 4":   {method: getDatabaseReq, arguments: record{1: record{1: "default"}}},
+		"hive 4":   {method: getDatabaseReq, arguments: record{1: record{1: "default", 2: defaultCatalog}}},
+		"version":  {method: getVersion, arguments: record{}},
 		"database": {method: getDatabase, arguments: record{1: "default"}},
 	}
 	for _, key := range []string{warehouseSetting, externalSetting, transformerSetting, strictSetting, acidSetting, countingSetting} {
@@ -93,6 +96,8 @@ func (m *Metastore) probe(ctx context.Context) (facts, error) {
 	if catalog.ParseLocation(f.Warehouse).Scheme == "" {
 		return facts{}, errors.Join(fmt.Errorf("cannot tell the file system of the warehouse %q without reading the database default", f.Warehouse), answers["database"].err)
 	}
+	version := get[string](answers["version"].reply, 0)
+	f.renamesStatistics = f.Generation == 4 && version >= "4.1"
 	f.TranslatesManaged = f.Generation == 4 && m.Catalog == "" && setting(transformerSetting) != ""
 	f.RefusesManaged = f.Generation > 2 && !f.TranslatesManaged && (on(strictSetting) || on(acidSetting))
 	return f, nil

@@ -101,14 +101,23 @@ func (m *Metastore) comparesAndSwaps(ctx context.Context, table *catalog.Table) 
 	}
 	probe := table.Clone()
 	probe.PartitionKeys = append(probe.PartitionKeys, catalog.Column{Name: "skep_probe", Type: "string"})
+	const modified, rekeyed = "The table has been modified", "partition keys can not be changed"
 	err := m.alterTable(ctx, table.Name, probe, expecting(pointer+".not"))
-	switch {
-	case refusedWith(err, "The table has been modified"):
-		return true, nil
-	case refusedWith(err, "partition keys can not be changed"):
+	if refusedWith(err, modified) {
+		// With the right pointer the server tries the swap itself, and then rolls back.
+		if err = m.alterTable(ctx, table.Name, probe, expecting(pointer)); refusedWith(err, rekeyed) || refusedWith(err, modified) {
+			return true, nil
+		}
+	}
+	if refusedWith(err, rekeyed) || cannotSwap(err) {
 		return false, nil
 	}
 	return false, cmp.Or(err, fmt.Errorf("the metastore let table %s gain the partition key skep_probe, which Hive never allows", table.Name))
+}
+
+// cannotSwap reports a server whose database refuses the statement for the swap, as Derby does under Hive 2.3.10.
+func cannotSwap(err error) bool {
+	return refusedWith(err, `UPDATE "TABLE_PARAMS"`) || refusedWith(err, "Cannot update parameter with JDO")
 }
 
 func (g guarded) AlterTable(ctx context.Context, name catalog.Name, table *catalog.Table) error {
@@ -126,5 +135,9 @@ func (g guarded) AlterTable(ctx context.Context, name catalog.Name, table *catal
 	if get[map[string]string](live, tableParameters)[catalog.IcebergPointerProperty] != pointer {
 		return fmt.Errorf("table %s has been modified since it was read", name)
 	}
-	return g.alterTable(ctx, name, table, expecting(pointer))
+	err = g.alterTable(ctx, name, table, expecting(pointer))
+	if g.lock != 0 && cannotSwap(err) {
+		return g.alterTable(ctx, name, table, nil)
+	}
+	return err
 }

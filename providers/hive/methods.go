@@ -19,6 +19,7 @@ var (
 	missing, exists = providers.ErrNotFound, providers.ErrExists
 
 	getStatus      = reading("getStatus")
+	getVersion     = reading("getVersion")
 	setUGI         = reading("set_ugi")
 	setMetaConf    = reading("setMetaConf")
 	getConfigValue = reading("get_config_value")
@@ -57,6 +58,8 @@ var (
 	setTableStatisticsReq     = writing("update_table_column_statistics_req", missing)
 	setPartitionStatistics    = writing("update_partition_column_statistics", missing)
 	setPartitionStatisticsReq = writing("update_partition_column_statistics_req", missing)
+
+	dropPartitionStatistics = writing("delete_partition_column_statistics")
 
 	getOpenTransactions = reading("get_open_txns")
 	getValidWriteIDs    = reading("get_valid_write_ids")

@@ -2,11 +2,13 @@ package hive
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"skep/internal/catalog"
+	"skep/providers"
 )
 
 // Fields of Partition.
@@ -54,6 +56,11 @@ func (m *Metastore) encodePartitions(table catalog.Name, partitions []*catalog.P
 func (m *Metastore) PartitionNames(ctx context.Context, table catalog.Name) ([]string, error) {
 	const all = int16(-1)
 	names, err := m.names(ctx, getPartitionNames, record{1: m.inCatalog(table.Database), 2: catalog.Fold(table.Table), 3: all})
+	if errors.Is(err, errInternal) { // as Hive 2 answers for a missing table
+		if _, cause := m.tableRecord(ctx, fold(table)); errors.Is(cause, providers.ErrNotFound) {
+			return nil, nil
+		}
+	}
 	return names, during(err, "list the partitions of", table)
 }
 

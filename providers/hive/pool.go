@@ -88,8 +88,8 @@ func (p *pool) attempt(ctx context.Context, r request) (reply record, again bool
 	switch {
 	case r.writes:
 		return nil, false, fmt.Errorf("%s at the metastore %s: %w: %w", r.name, c.address, providers.ErrUnknownOutcome, cause)
-	case ctx.Err() != nil:
-		return nil, false, cause
+	case ctx.Err() != nil, errors.Is(cause, errInternal):
+		return nil, false, fmt.Errorf("%s at the metastore %s: %w", r.name, c.address, cause)
 	}
 	return nil, true, fmt.Errorf("%s at the metastore %s: %w: %w", r.name, c.address, providers.ErrUnavailable, cause)
 }

@@ -176,46 +176,6 @@ func (m *Metastore) blameDatabase(ctx context.Context, err error, database strin
 	return err
 }
 
-func (m *Metastore) AlterTable(ctx context.Context, name catalog.Name, table *catalog.Table) error {
-	return m.alterTable(ctx, name, table, nil)
-}
-
-func (m *Metastore) alterTable(ctx context.Context, name catalog.Name, table *catalog.Table, conditions map[string]string) error {
-	r, err := m.encodeTable(table)
-	if err == nil {
-		err = m.alterRecord(ctx, fold(name), r, conditions)
-	}
-	return during(m.blameDatabase(ctx, m.blameDatabase(ctx, err, name.Database), table.Name.Database), "alter", name)
-}
-
-func (m *Metastore) alterRecord(ctx context.Context, name catalog.Name, table record, conditions map[string]string) error {
-	server, err := m.Describe(ctx)
-	if err != nil {
-		return err
-	}
-	r := request{method: alterTable, arguments: record{1: m.inCatalog(name.Database), 2: name.Table, 3: table, 4: environment(conditions)}}
-	if server.Generation >= 3 {
-		r.first = &request{method: setMetaConf, arguments: record{1: "hive.metastore.disallow.incompatible.col.type.changes", 2: "false"}}
-	}
-	if _, err = m.send(ctx, r); !needsWriteState(err) {
-		return err
-	}
-	stored, err := m.tableRecord(ctx, name)
-	if err != nil {
-		return err
-	}
-	ids, err := m.writeIDs(ctx, name)
-	if err != nil {
-		return err
-	}
-	table[tableWriteID] = statisticsWriteID(stored, tableWriteID)
-	r.method, r.arguments = alterTableReq, record{1: record{
-		2: name.Database, 3: name.Table, 4: table, 5: environment(conditions), 6: table[tableWriteID], 7: ids.list(name),
-	}.text(1, m.Catalog)}
-	_, err = m.send(ctx, r)
-	return err
-}
-
 func (m *Metastore) DropTable(ctx context.Context, name catalog.Name) error {
 	const deleteData = 3
 	_, err := m.call(ctx, dropTable, record{1: m.inCatalog(name.Database), 2: catalog.Fold(name.Table), deleteData: false, 4: environment(nil)})
