@@ -122,19 +122,26 @@ func FromMetadata(metadata map[string]string, cluster *time.Location) Writer {
 
 // Zone finds a zone by one of Java's names for it, or calls input.Fail.
 func Zone(name string) *time.Location {
+	zone, ok := findZone(name)
+	if !ok {
+		input.Fail("the file was written in the time zone %q, which is unknown", name)
+	}
+	return zone
+}
+
+func findZone(name string) (*time.Location, bool) {
 	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location)
+		return zone.(*time.Location), true
 	}
 	zone, err := time.LoadLocation(cmp.Or(shortZones[name], name))
 	if fixed, notFixed := time.Parse("Z07:00", strings.TrimLeft(name, "GMTUC")); notFixed == nil {
 		_, offset := fixed.Zone()
 		zone, err = time.FixedZone(name, offset), nil
 	}
-	if err != nil {
-		input.Fail("the file was written in the time zone %q, which is unknown", name)
+	if err == nil {
+		zones.Store(name, zone)
 	}
-	zones.Store(name, zone)
-	return zone
+	return zone, err == nil
 }
 
 var zones sync.Map

@@ -2,6 +2,7 @@ package input
 
 import (
 	"cmp"
+	"io"
 	"slices"
 
 	"skep/internal/rows"
@@ -120,4 +121,12 @@ func (s *Stream) Take(n int) []byte {
 	data := s.Peek(n)
 	s.data = data[n:]
 	return data[:n]
+}
+
+// Read implements io.Reader.
+func (s *Stream) Read(dst []byte) (int, error) {
+	if s.Left() == 0 {
+		return 0, io.EOF
+	}
+	return copy(dst, s.Take(min(len(dst), len(s.Peek(1))))), nil
 }

@@ -130,8 +130,11 @@ func (d *decoder) readTimes(seconds []int64, nanos []int32, data []byte) {
 	for i := range seconds {
 		var whole, fraction int64
 		if d.physical == format.Int96 {
-			whole, fraction = rows.FloorDiv(int64(little.Uint64(data[12*i:])), 1e9)
-			whole += (int64(int32(little.Uint32(data[12*i+8:]))) - julianDayOf1970) * rows.SecondsPerDay
+			// Spark's latest years overflow 64 bits of microseconds, and come back the same way.
+			micros, rest := rows.FloorDiv(int64(little.Uint64(data[12*i:])), 1e3)
+			micros += (int64(int32(little.Uint32(data[12*i+8:]))) - julianDayOf1970) * rows.SecondsPerDay * 1e6
+			whole, fraction = rows.FloorDiv(micros, 1e6)
+			fraction = fraction*1e3 + rest
 		} else {
 			whole, fraction = rows.FloorDiv(int64(little.Uint64(data[8*i:])), int64(time.Second/d.unit))
 			fraction *= int64(d.unit)
