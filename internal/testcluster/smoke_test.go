@@ -69,6 +69,15 @@ func TestHive(t *testing.T) {
 					"SELECT * FROM t_"+format+" WHERE p = 6"), []string{"3", "6"})
 			})
 		}
+		t.Run("jobs of several sessions", func(t *testing.T) {
+			for _, row := range all {
+				t.Run(row[0], func(t *testing.T) {
+					t.Parallel()
+					wantRows(t, c.Hive(t, use, "CREATE TABLE own_"+row[0]+" AS SELECT * FROM source WHERE id = "+row[0],
+						"SELECT max(id) FROM own_"+row[0]), row[:1])
+				})
+			}
+		})
 		t.Run("binary", func(t *testing.T) {
 			wantRows(t, c.Hive(t, "SELECT unhex('00FF')"), []string{"00ff"})
 		})
@@ -101,7 +110,13 @@ func TestHive(t *testing.T) {
 
 func TestSpark(t *testing.T) {
 	t.Parallel()
-	c := testcluster.Get(t, "hive2")
+	testcluster.Each(t, testSpark)
+}
+
+func testSpark(t *testing.T, c *testcluster.Cluster) {
+	if !c.HasSpark() {
+		t.Skip("Spark cannot use this metastore")
+	}
 	db := c.Database(t, "smoke")
 	for name, definition := range map[string]string{
 		db + ".orc": "STORED AS ORC", db + ".parquet": "USING parquet", db + ".avro": "USING avro",

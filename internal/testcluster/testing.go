@@ -60,13 +60,17 @@ func UniqueName(prefix string) string {
 	return prefix + "_" + strings.ToLower(rand.Text()[:10])
 }
 
-// Database has Hive create a database with a unique name, and drop it with all
-// that it holds when the test ends.
+// Database creates a database with a unique name, and drops it with all that it
+// holds when the test ends.
 func (c *Cluster) Database(t testing.TB, prefix string) string {
 	t.Helper()
 	name := UniqueName(prefix)
-	c.Hive(t, "CREATE DATABASE "+name)
-	t.Cleanup(func() { c.Hive(t, "DROP DATABASE IF EXISTS "+name+" CASCADE") })
+	engine := c.Hive
+	if c.HiveServer == "" {
+		engine = c.Spark
+	}
+	engine(t, "CREATE DATABASE "+name)
+	t.Cleanup(func() { engine(t, "DROP DATABASE IF EXISTS "+name+" CASCADE") })
 	return name
 }
 

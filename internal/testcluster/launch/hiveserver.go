@@ -1,13 +1,15 @@
 package launch
 
 import (
+	"math"
 	"path/filepath"
 	"strconv"
 )
 
 // hiveServer2 runs its queries as MapReduce jobs inside its own JVM.
 func (c *cluster) hiveServer2() server {
-	scratch := filepath.Join(c.dir, "hiveserver", "tmp")
+	dir := filepath.Join(c.dir, "hiveserver")
+	scratch := filepath.Join(dir, "tmp")
 	site := c.hiveSite().with(settings{
 		"hive.server2.thrift.bind.host":          loopback,
 		"hive.server2.thrift.port":               strconv.Itoa(c.port(hiveServerPort)),
@@ -17,11 +19,17 @@ func (c *cluster) hiveServer2() server {
 
 		"hive.execution.engine":                 "mr",
 		"hive.exec.submit.local.task.via.child": "false",
+		"hive.query.lifetime.hooks":             "OneJobAtATime",
 		"hive.auto.convert.join":                "false",
 		"hive.exec.counters.pull.interval":      "20",
 		"hive.exec.dynamic.partition.mode":      "nonstrict",
 		"hive.exec.local.scratchdir":            scratch,
 		"hive.downloaded.resources.dir":         filepath.Join(scratch, "resources"),
+
+		"hive.exec.copyfile.maxsize": strconv.Itoa(math.MaxInt64), // larger files would need DistCp
+
+		"hive.log4j.file":        filepath.Join(dir, "log4j2.properties"),
+		"hive.async.log.enabled": "false",
 
 		"hive.support.concurrency":        "true",
 		"hive.txn.manager":                "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
@@ -38,7 +46,7 @@ func (c *cluster) hiveServer2() server {
 		jars: c.hiveServer, heap: "2g",
 		options:  []string{log4j2Option},
 		files:    map[string]string{"hive-site.xml": site.xml()},
-		embedded: []string{"log4j2.properties"},
+		embedded: []string{"OneJobAtATime.java", "log4j2.properties"},
 		main:     []string{"org.apache.hive.service.server.HiveServer2"},
 	}
 }

@@ -77,6 +77,7 @@ var hive40Jars = &jarSet{
 		"org.apache.hive:hive-jdbc:4.0.1",
 		"org.apache.derby:derby:10.14.2.0",
 		"org.apache.tez:tez-api:0.10.3",
+		"org.apache.hadoop:hadoop-client-minicluster:3.3.6", // for HDFS's SnapshotException
 		"commons-collections:commons-collections:3.2.2",
 	},
 	exclude: unusedByHive,
@@ -96,6 +97,7 @@ var hive41Jars = &jarSet{
 		"org.datanucleus:datanucleus-core:6.0.10",
 		"org.datanucleus:datanucleus-rdbms:6.0.10",
 		"org.datanucleus:javax.jdo:3.2.0-release",
+		"org.apache.hadoop:hadoop-client-minicluster:3.4.1", // for HDFS's SnapshotException
 		"org.antlr:antlr4-runtime:4.9.3",
 		"commons-beanutils:commons-beanutils:1.9.4",
 		"com.zaxxer:HikariCP:4.0.3",

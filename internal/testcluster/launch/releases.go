@@ -22,7 +22,7 @@ var releases = map[string]release{
 	},
 	"hive3": {
 		version: "3.1.3", firstPort: 23000, blockSize: 128 << 20,
-		metastore: hive3Jars, schema: []string{"hive-schema-3.1.0"},
+		metastore: hive3Jars, spark: true, schema: []string{"hive-schema-3.1.0"},
 	},
 	"hive40": {
 		version: "4.0.1", firstPort: 24000, blockSize: 64 << 20,
