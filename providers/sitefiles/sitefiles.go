@@ -20,8 +20,9 @@ type Site struct {
 	// Files are those that were read, without what they include.
 	Files []string
 
-	values map[string]string
-	final  map[string]bool
+	overrides map[string]string
+	values    map[string]string
+	final     map[string]bool
 }
 
 // Folders returns where site files are looked for, first choice first. Hive's
@@ -80,9 +81,20 @@ func Load(folders ...string) (Site, error) {
 	return site, nil
 }
 
+// With returns the site with these properties on top, also of final ones.
+func (s Site) With(overrides map[string]string) Site {
+	s.overrides = overrides
+	return s
+}
+
 // Get returns the value of the first of the keys that has one, trimmed and with
 // its ${…} references filled in. Unknown references stay as they are.
 func (s Site) Get(keys ...string) string {
+	for _, key := range keys {
+		if value, ok := s.overrides[key]; ok {
+			return strings.TrimSpace(value)
+		}
+	}
 	for _, key := range keys {
 		if value := strings.TrimSpace(s.expand(s.values[key])); value != "" {
 			return value
