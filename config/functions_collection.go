@@ -97,7 +97,7 @@ var lookupFunc = variadic(func(args []cty.Value) (cty.Value, error) {
 	case !diagnostics.HasErrors():
 		return value.WithSameMarks(args[1]), nil
 	case len(args) == 3:
-		return args[2], nil
+		return args[2].WithSameMarks(args[1]), nil
 	}
 	return cty.NilVal, errors.New("the map has no such key")
 })

@@ -151,14 +151,14 @@ func (b *body) properties(block *Block, longestKey int) map[string]string {
 	}
 	b.checkKeysDiffer("properties")
 	value, marks := value.Unmark()
+	if len(marks) > 0 && b.hasSensitiveKey("properties") {
+		b.invalid("properties", "The value of a property may be sensitive, but not its key.")
+		return nil
+	}
 	var properties map[string]string
 	for name, element := range value.Elements() {
 		key := goString(name)
 		element, own := element.Unmark()
-		if len(marks) > 0 && b.isSecret(key) {
-			b.invalid("properties", "The value of a property may be sensitive, but not its key.")
-			continue
-		}
 		if element.IsNull() {
 			continue
 		}
@@ -173,6 +173,18 @@ func (b *body) properties(block *Block, longestKey int) map[string]string {
 		put(&properties, key, goString(element))
 	}
 	return properties
+}
+
+// hasSensitiveKey tells a map with such a key from one that is merely sensitive as a whole.
+func (b *body) hasSensitiveKey(name string) (found bool) {
+	_ = hclsyntax.VisitAll(b.syntax.Attributes[name].Expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		if key, ok := node.(*hclsyntax.ObjectConsKeyExpr); ok {
+			value, _ := key.Value(b.ctx)
+			found = found || value.IsMarked()
+		}
+		return nil
+	})
+	return found
 }
 
 // propertiesValue is the properties for a reference, as sensitive as they came.

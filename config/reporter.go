@@ -94,10 +94,15 @@ func (r *reporter) keepSecret(value cty.Value) {
 	}
 }
 
-func (r *reporter) isSecret(text string) bool {
+func (r *reporter) holdsSecret(text string) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.secrets[text]
+	for secret := range r.secrets {
+		if strings.Contains(text, secret) {
+			return true
+		}
+	}
+	return false
 }
 
 // sortedSecrets puts the longest first, so that masking one leaves no part of another.
@@ -133,12 +138,7 @@ func (r *reporter) diagnostics() Diagnostics {
 }
 
 func (r *reporter) mayShow(at Range, line string) bool {
-	for secret := range r.secrets {
-		if strings.Contains(line, secret) {
-			return false
-		}
-	}
-	return len(line) <= maxSnippet && !strings.Contains(line, "sensitive(") &&
+	return len(line) <= maxSnippet && !r.holdsSecret(line) && !strings.Contains(line, "sensitive(") &&
 		!slices.ContainsFunc(r.private, func(p hcl.Range) bool {
 			return p.Filename == at.File && p.Start.Line <= at.Line && at.Line <= p.End.Line
 		})

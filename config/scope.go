@@ -97,7 +97,7 @@ func (n *node) resolve(path []*node) {
 	if n.visiting && !n.done.Load() {
 		var keys []string
 		for _, step := range append(path[slices.Index(path, n):], n) {
-			keys = append(keys, step.key)
+			keys = append(keys, step.kind.root+strings.TrimPrefix(step.key, step.typeName))
 		}
 		n.scope.errorf(n.header, "Cycle", "These refer to each other in a circle: %s. Remove one of the references.", strings.Join(keys, " → "))
 		n.unknown = true

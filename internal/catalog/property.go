@@ -55,7 +55,7 @@ func IsVolatile(key string) bool {
 }
 
 var (
-	credentialKey   = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|secret|credentials?|jaas\.config|(^|[._-])(pwd|pass|token)|(api|access|secret|private|account)[._-]?key)$|fs\.azure\.(account\.key|sas)\.`)
+	credentialKey   = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|secret|credentials?|token|jaas\.config|(^|[._-])(pwd|pass)|(api|access|secret|private|account)[._-]?key)$|fs\.azure\.(account\.key|sas)\.`)
 	credentialValue = regexp.MustCompile(`(?i)[;?&\s](password|pwd)=[^;&\s]|://[^/@:\s]+:[^/@\s]+@`)
 )
 
