@@ -29,6 +29,8 @@ type Action struct {
 	From Key `json:"from"`
 	// Adopts: skep does not own the object yet.
 	Adopts bool `json:"adopts,omitempty"`
+	// Part: this is the second half of an action, which has been counted already.
+	Part bool `json:"part,omitempty"`
 	// Reason says why an object is replaced, on both of its actions.
 	Reason string `json:"reason,omitempty"`
 
@@ -51,7 +53,7 @@ type Action struct {
 	Quarantine []string `json:"quarantine,omitempty"`
 	// Displace lists what goes into quarantine to make way for folders that come back.
 	Displace []string `json:"displace,omitempty"`
-	// Moves are made before the definition changes, and Returns after a drop.
+	// Moves put files back, and Returns what was displaced. Both follow the change of definition.
 	Moves    []Move   `json:"moves,omitempty"`
 	Returns  []Move   `json:"returns,omitempty"`
 	Content  *Content `json:"content,omitempty"`

@@ -15,8 +15,7 @@ func (d *differ) create(a *Action, o *Object) {
 	switch spec := o.Spec; {
 	case o.Past != nil && o.Past.Remains != nil:
 		a.Remains = o.Past.Remains
-		own := slices.DeleteFunc(slices.Clone(a.Remains.Constraints), func(c catalog.Constraint) bool { return c.Table != a.Remains.Table.Name })
-		d.patch(a, o, Image{Table: a.Remains.Table, Constraints: own})
+		d.patch(a, o, Image{Table: a.Remains.Table, Constraints: a.Remains.OwnConstraints()})
 	case spec.Table != nil:
 		a.After = Image{Table: d.newTable(o, server), Constraints: spec.Constraints}
 		a.DeriveView = o.DeriveView

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -200,11 +199,8 @@ func (g *graph) linkLocation(a *Action) {
 	if len(g.directories) == 0 {
 		return
 	}
-	above := map[*Action]bool{}
-	for last := ""; location != last; location, last = catalog.Parent(location), location {
-		above[g.directories[catalog.CanonicalLocation(location)]] = true
-	}
-	for directory := range maps.Keys(above) {
+	for _, folder := range catalog.Ancestry(location) {
+		directory := g.directories[folder]
 		if a.Op == Drop {
 			g.need(directory, a)
 		} else if directory != nil && directory.Op != Drop {

@@ -109,3 +109,14 @@ func Rebase(location, from, to string) string {
 	}
 	return location
 }
+
+// Ancestry returns the canonical forms of a location and of each folder above it, up to the root.
+func Ancestry(location string) []string {
+	l := ParseLocation(location)
+	filesystem := l.Filesystem()
+	ancestry := []string{filesystem + l.Path}
+	for above := path.Dir(l.Path); above != l.Path; l.Path, above = above, path.Dir(above) {
+		ancestry = append(ancestry, filesystem+above)
+	}
+	return ancestry
+}

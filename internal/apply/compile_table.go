@@ -1,0 +1,169 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"skep/internal/catalog"
+	"skep/plan"
+)
+
+func tableStep(from, to *catalog.Table) plan.Step {
+	return plan.Step{Table: &plan.Swap[*catalog.Table]{From: from, To: to}}
+}
+
+func (b *builder) alter(next *catalog.Table) {
+	b.add(tableStep(b.table, next))
+	b.table = next
+}
+
+func constraintSteps(drop, add []catalog.Constraint) []plan.Step {
+	if len(drop)+len(add) == 0 {
+		return nil
+	}
+	return []plan.Step{{Constraints: &plan.Swap[[]catalog.Constraint]{From: drop, To: add}}}
+}
+
+func statisticsSteps(table catalog.Name, statistics []catalog.Statistics) []plan.Step {
+	if len(statistics) == 0 {
+		return nil
+	}
+	return []plan.Step{{Of: table, Statistics: &plan.Swap[[]catalog.Statistics]{To: statistics}}}
+}
+
+func (b *builder) createTable(ctx context.Context) error {
+	a := b.Action
+	if !a.After.Table.IsView() {
+		var err error
+		if a.OverFiles, err = b.overFiles(ctx, a.After.Table.Folder()); err != nil {
+			return err
+		}
+	}
+	b.alter(a.After.Table)
+	b.loaded = true
+	err := b.addPartitions(ctx)
+	b.add(constraintSteps(nil, a.After.Constraints)...)
+	return err
+}
+
+func (b *builder) updateTable(ctx context.Context) error {
+	a := b.Action
+	if err := b.dropPartitions(ctx); err != nil {
+		return err
+	}
+	before, after := b.table, plan.Overlay(b.table, a.Before.Table, a.After.Table)
+	followed := plan.FollowConstraints(a.Before.Constraints, before, after, a.ColumnRenames)
+	drop := slices.DeleteFunc(slices.Clone(a.Before.Constraints), func(c catalog.Constraint) bool {
+		now := plan.FollowConstraints([]catalog.Constraint{c}, before, after, a.ColumnRenames)
+		return len(now) == 1 && len(plan.MissingConstraints(now, a.After.Constraints)) == 0
+	})
+	add := plan.MissingConstraints(a.After.Constraints, followed)
+	var statistics []catalog.Statistics
+	newColumns := !slices.Equal(before.Storage.Columns, after.Storage.Columns)
+	if newColumns && !before.IsView() {
+		var err error
+		if drop, add, err = b.constraintsAround(ctx, after); err != nil {
+			return err
+		}
+		if statistics, err = b.statisticsAtRisk(ctx, after); err != nil {
+			return err
+		}
+	}
+	if newColumns || a.FolderMove != nil {
+		if err := b.loadPartitions(ctx); err != nil {
+			return err
+		}
+	}
+	b.add(constraintSteps(drop, nil)...)
+	var moves []plan.Move
+	if a.FolderMove != nil {
+		var err error
+		if moves, err = b.existing(ctx, *a.FolderMove); err != nil {
+			return err
+		}
+	}
+	if err := b.displace(ctx); err != nil {
+		return err
+	}
+	b.become(after, moves)
+	b.add(statisticsSteps(after.Name, statistics)...)
+	if err := b.followPartitions(ctx); err != nil {
+		return err
+	}
+	err := b.addPartitions(ctx)
+	b.add(constraintSteps(nil, add)...)
+	return err
+}
+
+// become alters the table into after and moves its folders, without giving the
+// metastore a reason to move anything itself.
+func (b *builder) become(after *catalog.Table, moves []plan.Move) {
+	before := b.table
+	switch {
+	case before.Kind().IsTransactional():
+		// It cannot be made external; a new location is what keeps the metastore's hands off.
+		if len(moves) > 0 || !plan.SameTable(before, after) {
+			b.alter(after)
+		}
+		b.move(moves)
+		return
+	case before.Name != after.Name && !before.IsView() && (!before.IsExternal() || before.Properties[catalog.TranslatedProperty] != ""):
+		pinned := before.Clone()
+		pinned.SetKind(catalog.External)
+		b.alter(pinned)
+		renamed := pinned.Clone()
+		renamed.Name = after.Name
+		b.alter(renamed)
+	}
+	b.move(moves)
+	if !plan.SameTable(b.table, after) || b.table.ExpandedText != after.ExpandedText {
+		b.alter(after)
+	}
+}
+
+// constraintsAround returns the constraints to take off for a change of columns,
+// which the metastore ties them to, and those to put on afterwards.
+func (b *builder) constraintsAround(ctx context.Context, after *catalog.Table) (drop, add []catalog.Constraint, err error) {
+	a := b.Action
+	own, referencing, err := b.constraints(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	followed := plan.FollowConstraints(referencing, b.table, after, a.ColumnRenames)
+	if len(followed) < len(referencing) {
+		return nil, nil, fmt.Errorf("a foreign key of %s references a column that would be dropped: remove that key first", referencing[0].Table)
+	}
+	add = a.After.Constraints
+	if !TouchesConstraints(a) {
+		add = plan.FollowConstraints(own, b.table, after, a.ColumnRenames)
+	}
+	return slices.Concat(referencing, own), slices.Concat(add, followed), nil
+}
+
+func (b *builder) constraints(ctx context.Context) (own, referencing []catalog.Constraint, err error) {
+	if own, err = b.cluster.Metastore.Constraints(ctx, b.table.Name); err != nil {
+		return nil, nil, err
+	}
+	referencing, err = b.cluster.Metastore.ReferencingKeys(ctx, b.table.Name)
+	return own, referencing, err
+}
+
+// statisticsAtRisk returns those of the unchanged columns that an alter in two halves would lose.
+func (b *builder) statisticsAtRisk(ctx context.Context, after *catalog.Table) ([]catalog.Statistics, error) {
+	before := b.table.Storage.Columns
+	shared := len(sharedColumns(b.table, after))
+	if b.cluster.Server.Generation > 2 || len(b.table.PartitionKeys) > 0 || shared == min(len(before), len(after.Storage.Columns)) {
+		return nil, nil
+	}
+	statistics, err := b.cluster.Metastore.Statistics(ctx, b.table, nil)
+	return lastingStatistics(statistics, b.table, after), err
+}
+
+// lastingStatistics leaves out those of columns that go or change their type.
+func lastingStatistics(statistics []catalog.Statistics, before, after *catalog.Table) []catalog.Statistics {
+	return slices.DeleteFunc(slices.Clone(statistics), func(s catalog.Statistics) bool {
+		i, j := catalog.ColumnIndex(before.Storage.Columns, s.Column), catalog.ColumnIndex(after.Storage.Columns, s.Column)
+		return i < 0 || j < 0 || !catalog.SameType(before.Storage.Columns[i].Type, after.Storage.Columns[j].Type)
+	})
+}

@@ -1,0 +1,126 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"skep/plan"
+	"skep/state"
+)
+
+// Standing is how far a step or an action has come, as found by looking.
+type Standing int
+
+// A partial action is finished, or else taken back, by the next run.
+const (
+	Untouched Standing = iota
+	Partial
+	Complete
+)
+
+var errDead = errors.New("the run ended before this was done")
+
+// Settle looks at an action that a dead run left open. It writes nothing.
+func (e *Executor) Settle(ctx context.Context, intent *state.Intent) (Standing, error) {
+	switch {
+	case intent.Staging:
+		return Untouched, nil
+	case intent.Undoing:
+		return Partial, nil
+	case len(intent.Steps) == 0:
+		return Complete, nil
+	}
+	t, err := e.newTask(ctx, nil, intent)
+	if err != nil {
+		return Partial, err
+	}
+	standing, err := t.look(ctx, intent.Steps[intent.Step])
+	if standing == Untouched && intent.Step > 0 || standing == Complete && intent.Step < len(intent.Steps)-1 {
+		standing = Partial
+	}
+	return standing, err
+}
+
+// Recover gives an open action its outcome: it finishes a half-done one, or else takes it back.
+func (e *Executor) Recover(ctx context.Context, journal *state.Journal, open *state.Intent) error {
+	ctx, intent := context.WithoutCancel(ctx), new(*open)
+	standing, err := e.Settle(ctx, intent)
+	if err != nil {
+		return err
+	}
+	if standing == Partial {
+		return e.timed(ctx, journal, intent, func(t *task, ctx context.Context) error {
+			if t.Undoing {
+				return t.undo(ctx, true, errDead)
+			}
+			return t.finish(ctx, true)
+		}).Err
+	}
+	t, err := e.newTask(ctx, journal, intent)
+	if err != nil {
+		return err
+	}
+	t.discard(ctx)
+	if standing == Untouched {
+		return journal.Conclude(intent, errDead)
+	}
+	return journal.Conclude(intent, nil)
+}
+
+// finish takes the steps from the one in doubt on. again: that one may have been taken before.
+func (t *task) finish(ctx context.Context, again bool) error {
+	for ; t.Step < len(t.Steps); again = false {
+		step := t.Steps[t.Step]
+		if err := t.take(ctx, step, again); errors.Is(err, errInDoubt) {
+			return err
+		} else if err != nil {
+			// A create or a drop that was refused did nothing, and what is there is not ours to undo.
+			return t.undo(ctx, canBePartial(step), err)
+		}
+		if t.Step++; t.Step < len(t.Steps) {
+			if err := t.journal.Advance(t.Intent); err != nil {
+				return err
+			}
+		}
+	}
+	t.discard(ctx)
+	return t.journal.Conclude(t.Intent, nil)
+}
+
+func canBePartial(s plan.Step) bool {
+	return s.Partitions != nil || s.Constraints != nil || s.Moves != nil || s.Directory != nil ||
+		s.Table != nil && s.Table.From != nil && s.Table.To != nil
+}
+
+// undo takes back the steps before the one in doubt, and with inclusive that one too.
+func (t *task) undo(ctx context.Context, inclusive bool, cause error) error {
+	if !inclusive {
+		t.Step--
+	}
+	t.Undoing = true
+	for ; t.Step >= 0; t.Step-- {
+		if err := t.journal.Advance(t.Intent); err != nil {
+			return errors.Join(cause, err)
+		}
+		for _, step := range t.Steps[t.Step].Reverse() {
+			if err := t.take(ctx, step, true); err != nil {
+				return fmt.Errorf("%w; taking back what was done failed too, and the next run tries that again: %w", cause, err)
+			}
+		}
+	}
+	t.discard(ctx)
+	return cmp.Or(t.journal.Conclude(t.Intent, cause), cause)
+}
+
+// Pending returns the action as it will have come out once it is recovered, or nil if it is being taken back.
+func Pending(intent *state.Intent) *plan.Action {
+	if intent.Undoing {
+		return nil
+	}
+	a := *intent.Action
+	a.Needs, a.Hazards, a.Notes = nil, nil, slices.Clone(a.Notes)
+	return &a
+}

@@ -1,0 +1,235 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"skep/internal/catalog"
+)
+
+// Entry is one object in a checkpoint, as it was found live.
+type Entry struct {
+	Key    Key     `json:"key"`
+	Record *Record `json:"record,omitempty"`
+	Image  Image   `json:"image,omitzero"`
+}
+
+// History follows objects from a checkpoint through the deeds since, across
+// renames, drops and restores, to tell what a rollback has to do. It tells a
+// table from a later namesake.
+type History struct {
+	time    time.Time
+	tracks  []*track
+	at      map[Key]*track
+	dropped map[string]*track // by the ID of its remains
+}
+
+// track is one object's life since the checkpoint.
+type track struct {
+	Entry
+	Past
+	address string
+	// owned: the state should hold it now. letGo: the user has released it.
+	touched, created, owned, letGo bool
+	// keepFiles: its folder had files before skep created it.
+	keepFiles bool
+	// columns maps each column's name at the checkpoint to today's.
+	columns    map[string]string
+	removed    []catalog.Constraint
+	partitions map[string]*partitionTrack
+	dependsOn  []Key
+}
+
+type partitionTrack struct {
+	// image is the partition at the checkpoint, or nil.
+	image  *catalog.Partition
+	values []string
+	// remains are set while that one is dropped.
+	remains   *Remains
+	keepFiles bool
+}
+
+// NewHistory starts at a checkpoint.
+func NewHistory(entries []Entry, taken time.Time) *History {
+	h := &History{time: taken, at: map[Key]*track{}, dropped: map[string]*track{}}
+	for _, entry := range entries {
+		// What was only about to be touched is known from its deed, if it came to that.
+		if entry.Record != nil {
+			h.start(entry)
+		}
+	}
+	return h
+}
+
+func (h *History) start(entry Entry) *track {
+	t := &track{Entry: entry, owned: entry.Record != nil, columns: map[string]string{}, partitions: map[string]*partitionTrack{}}
+	t.At, t.Fields = entry.Key, Fields{}
+	if table := entry.Image.Table; table != nil {
+		t.Folder = table.Folder()
+		for _, column := range table.Columns() {
+			t.columns[column.Name] = column.Name
+		}
+	}
+	if record := entry.Record; record != nil {
+		t.address, t.dependsOn = record.Address, record.DependsOn
+	}
+	h.tracks, h.at[entry.Key] = append(h.tracks, t), t
+	return t
+}
+
+// Add follows one more deed, done by a run of that command.
+func (h *History) Add(deed *Deed, command Command) {
+	a := deed.Action
+	t := h.find(a)
+	t.touched, t.owned, t.letGo = true, a.Record != nil, a.Op == Release && command != Rollback
+	t.address = cmp.Or(t.address, a.Address)
+	if a.Op == Release {
+		return
+	}
+	if t.Since.IsZero() && a.Op != Import {
+		t.Since = deed.Time
+	}
+	if a.Record != nil && t.Entry.Record == nil {
+		t.dependsOn = a.Record.DependsOn
+	}
+	switch {
+	case a.Op == Drop && deed.Remains != nil:
+		t.At, t.Remains, h.dropped[deed.Remains.ID] = Key{}, deed.Remains, t
+		delete(h.at, a.From)
+	case a.Op == Create:
+		t.At, t.Remains, h.at[a.Key] = a.Key, nil, t
+		if !t.created {
+			t.created, t.keepFiles = true, a.OverFiles
+		}
+	case a.Op != Drop:
+		delete(h.at, a.From)
+		t.At, h.at[a.Key] = a.Key, t
+	}
+	if t.Image.Exists() && a.After.Exists() {
+		t.followDefinition(a)
+		t.followPartitions(deed)
+	}
+	t.Moves = append(RebaseMoves(t.Moves, a.FolderMove), deed.Moves...)
+	t.Switches = append(t.Switches, deed.Switches...)
+	t.Returns = slices.DeleteFunc(append(t.Returns, deed.Displaced...), func(move Move) bool {
+		return slices.Contains(a.Returns, move.Reverse())
+	})
+}
+
+func (h *History) find(a *Action) *track {
+	if a.Remains != nil {
+		if t := h.dropped[a.Remains.ID]; t != nil {
+			return t
+		}
+	}
+	if t := h.at[a.From]; t != nil && (a.Remains == nil || !t.Image.Exists()) {
+		return t
+	}
+	return h.start(Entry{a.From, a.Applied, a.Before})
+}
+
+func (t *track) followDefinition(a *Action) {
+	before := a.Before
+	if a.Remains != nil {
+		before = Image{Table: a.Remains.Table, Constraints: a.Remains.OwnConstraints()}
+	} else if !before.Exists() {
+		before = t.Image
+	}
+	t.Fields.Add(Compare(before, a.After, a.ColumnRenames))
+	if before.Table == nil {
+		return
+	}
+	followed := FollowConstraints(before.Constraints, before.Table, a.After.Table, a.ColumnRenames)
+	for _, c := range before.Constraints {
+		now := FollowConstraints([]catalog.Constraint{c}, before.Table, a.After.Table, a.ColumnRenames)
+		if (len(now) == 0 || !hasConstraint(a.After.Constraints, now[0])) && !hasConstraint(t.Unwanted, c) {
+			t.removed = append(t.removed, FollowConstraints([]catalog.Constraint{c}, before.Table, t.Image.Table, t.renames())...)
+		}
+	}
+	t.Unwanted = append(FollowConstraints(t.Unwanted, before.Table, a.After.Table, a.ColumnRenames), MissingConstraints(a.After.Constraints, followed)...)
+
+	for then, now := range t.columns {
+		renamed := catalog.Renamed(now, a.ColumnRenames)
+		if catalog.ColumnIndex(a.After.Table.Columns(), renamed) < 0 || renamed == now && a.ColumnRenames[now] != "" {
+			delete(t.columns, then)
+		} else {
+			t.columns[then] = renamed
+		}
+	}
+	if move := a.FolderMove; move != nil {
+		t.Folder = catalog.Rebase(t.Folder, move.From, move.To)
+	}
+}
+
+// renames maps the columns of the checkpoint to other names that they have today.
+func (t *track) renames() map[string]string {
+	renames := map[string]string{}
+	for then, now := range t.columns {
+		if then != now {
+			renames[then] = now
+		}
+	}
+	return renames
+}
+
+func (t *track) followPartitions(deed *Deed) {
+	a := deed.Action
+	var remains map[string]*Remains
+	if deed.Remains != nil {
+		remains = deed.Remains.byPartition(a.After.Table.PartitionKeys)
+	}
+	for _, change := range a.Partitions {
+		p := t.partitions[change.Name]
+		first := p == nil
+		if first {
+			p = &partitionTrack{image: change.Before, values: catalog.PartitionValues(change.Name), keepFiles: change.Before == nil && change.KeepFiles}
+			t.partitions[change.Name] = p
+		}
+		switch {
+		case change.After == nil && p.image != nil && p.remains == nil && remains[change.Name] != nil:
+			p.remains = remains[change.Name]
+			if first {
+				p.image = p.remains.Partitions[0]
+			}
+		case change.Remains != nil && p.remains != nil && change.Remains.ID == p.remains.ID:
+			p.remains = nil
+		}
+	}
+	if a.Base() == nil {
+		return
+	}
+	// What is to come back rides along with the table, as its live partitions do.
+	for _, p := range t.partitions {
+		if p.image != nil {
+			p.image = a.Follow(p.image)
+		}
+		if p.remains != nil {
+			p.remains.Moves = RebaseMoves(p.remains.Moves, a.FolderMove)
+		}
+	}
+}
+
+// byPartition splits the remains of dropped partitions.
+func (r *Remains) byPartition(keys []catalog.Column) map[string]*Remains {
+	moves := map[string][]Move{}
+	for _, move := range r.Moves {
+		moves[catalog.CanonicalLocation(move.From)] = []Move{move}
+	}
+	split := map[string]*Remains{}
+	for _, p := range r.Partitions {
+		name := catalog.PartitionName(keys, p.Values)
+		split[name] = &Remains{ID: r.ID, Partitions: []*catalog.Partition{p}, Moves: moves[catalog.CanonicalLocation(p.Storage.Location)]}
+	}
+	for _, statistics := range r.Statistics {
+		if one := split[statistics.Partition]; one != nil {
+			one.Statistics = append(one.Statistics, statistics)
+		}
+	}
+	return split
+}
+
+// OwnConstraints leaves out other tables' foreign keys.
+func (r *Remains) OwnConstraints() []catalog.Constraint {
+	return slices.DeleteFunc(slices.Clone(r.Constraints), func(c catalog.Constraint) bool { return c.Table != r.Table.Name })
+}

@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"skep/internal/catalog"
+)
+
+// Layout returns the checkpoint as a desired layout. applied is today's state.
+func (h *History) Layout(applied Applied) Layout {
+	var layout Layout
+	for _, t := range h.tracks {
+		if t.letGo || t.owned && t.At != (Key{}) && applied[t.At] == nil {
+			layout.Notices = append(layout.Notices, Notice{t.address, "has been let go since, so it is not touched"})
+			continue
+		}
+		if o := h.object(t); o != nil {
+			layout.Objects = append(layout.Objects, o)
+		}
+	}
+	return layout
+}
+
+func (h *History) object(t *track) *Object {
+	past := t.Past
+	past.Record, past.Since = t.Entry.Record, cmp.Or(t.Since, h.time)
+	past.Fields = maps.Clone(t.Fields)
+	past.Moves, past.Returns, past.Switches = NetMoves(ReverseMoves(t.Moves)), nil, netSwitches(t.Switches)
+	o := &Object{Record: Record{Key: t.Key, Address: t.address, Spec: t.Image, DependsOn: t.dependsOn}, Past: &past}
+	record := orZero(past.Record)
+	o.Origin = record.Origin
+
+	if !t.Image.Exists() && (t.Key.Kind != ExportKind || past.Record == nil) {
+		o.Want, o.KeepFiles = Absent, t.keepFiles
+		if len(t.Returns) > 0 {
+			past.Returns = []Move{t.Returns[0].Reverse()}
+		}
+		if remains := t.Remains; remains != nil {
+			// The files to put back went into quarantine with their table.
+			for _, move := range remains.Moves {
+				past.Moves = RebaseMoves(past.Moves, &move)
+			}
+		}
+		if !t.created && t.Key.Kind != ExportKind {
+			if len(past.Moves) == 0 {
+				return nil // whatever is there now is not skep's doing
+			}
+			past.At = Key{}
+		}
+		return o
+	}
+
+	// Another engine may rightly have changed what it keeps.
+	if table := t.Image.Table; table == nil || table.SchemaKeeper() == "" {
+		maps.Copy(past.Fields, Declared(record.Spec).Without(record.IgnoreChanges))
+	}
+	o.ColumnRenames = t.renames()
+	o.Spec.Constraints = slices.DeleteFunc(slices.Clone(t.Image.Constraints), func(c catalog.Constraint) bool {
+		return !hasConstraint(record.Spec.Constraints, c) || Ignores(record.IgnoreChanges, "constraints")
+	})
+	o.Spec.Constraints = append(o.Spec.Constraints, MissingConstraints(t.removed, o.Spec.Constraints)...)
+	for _, p := range t.partitions {
+		wanted := WantedPartition{Partition: p.image, Remains: p.remains, KeepFiles: p.keepFiles}
+		if p.image == nil {
+			wanted.Partition, wanted.Absent = &catalog.Partition{Values: p.values}, true
+		}
+		o.MorePartitions = append(o.MorePartitions, wanted)
+	}
+	return o
+}
+
+// netSwitches returns the switches that undo these, without those that undo each other.
+func netSwitches(done []Switch) []Switch {
+	var undo []Switch
+	for _, s := range slices.Backward(done) {
+		if last := len(undo) - 1; last >= 0 && undo[last].Revert == s.Revert && string(undo[last].Receipt) == string(s.Receipt) {
+			undo = undo[:last]
+		} else {
+			undo = append(undo, s.Reverse())
+		}
+	}
+	return undo
+}

@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"skep/internal/catalog"
+)
+
+// Deed is an action as it was carried out, with all that it takes to undo it.
+type Deed struct {
+	// ID is unique within a state.
+	ID     string  `json:"id"`
+	Action *Action `json:"action"`
+	// Time separates the files that were there before from those that others wrote since.
+	Time time.Time `json:"time"`
+	// Remains are those of the dropped table, or of the dropped partitions.
+	Remains *Remains `json:"remains,omitempty"`
+	// Moves published content or put files back. Displaced made way for a restore.
+	Moves     []Move   `json:"moves,omitempty"`
+	Displaced []Move   `json:"displaced,omitempty"`
+	Switches  []Switch `json:"switches,omitempty"`
+	// Quarantine lists the folders that hold only what this deed put aside.
+	Quarantine []string `json:"quarantine,omitempty"`
+	Summary    []string `json:"summary,omitempty"`
+	Steps      []Step   `json:"steps,omitempty"`
+}
+
+// Step is one call, or one batch of like calls. It can be repeated and reversed.
+type Step struct {
+	Database  *Swap[*catalog.Database]  `json:"database,omitempty"`
+	Table     *Swap[*catalog.Table]     `json:"table,omitempty"`
+	Directory *Swap[*catalog.Directory] `json:"directory,omitempty"`
+	// Partitions are added (no From), dropped (no To), or altered in pairs.
+	Partitions  *Swap[[]*catalog.Partition] `json:"partitions,omitempty"`
+	Constraints *Swap[[]catalog.Constraint] `json:"constraints,omitempty"`
+	Statistics  *Swap[[]catalog.Statistics] `json:"statistics,omitempty"`
+	// Of and Keys are the name and the partition keys of the table that the last three belong to.
+	Of     catalog.Name     `json:"of,omitzero"`
+	Keys   []catalog.Column `json:"keys,omitempty"`
+	Moves  []Move           `json:"moves,omitempty"`
+	Switch *Switch          `json:"switch,omitempty"`
+	// Undo follows the reverse of a drop, and brings back what went with it.
+	Undo []Step `json:"undo,omitempty"`
+}
+
+// Swap turns From into To. Nil is absent.
+type Swap[T any] struct {
+	From T `json:"from,omitzero"`
+	To   T `json:"to,omitzero"`
+}
+
+func (s *Swap[T]) reverse() *Swap[T] {
+	if s == nil {
+		return nil
+	}
+	return &Swap[T]{s.To, s.From}
+}
+
+// Reverse returns the steps that undo s.
+func (s Step) Reverse() []Step {
+	r := Step{
+		Database: s.Database.reverse(), Table: s.Table.reverse(), Directory: s.Directory.reverse(),
+		Partitions: s.Partitions.reverse(), Constraints: s.Constraints.reverse(), Statistics: s.Statistics.reverse(),
+		Of: s.Of, Keys: s.Keys, Moves: ReverseMoves(s.Moves),
+	}
+	if s.Switch != nil {
+		r.Switch = new(s.Switch.Reverse())
+	}
+	return append([]Step{r}, s.Undo...)
+}
+
+// Reverse returns the switch that undoes s.
+func (s Switch) Reverse() Switch {
+	s.Revert = !s.Revert
+	return s
+}
+
+// ReverseMoves returns the moves that undo these.
+func ReverseMoves(moves []Move) []Move {
+	var reversed []Move
+	for _, move := range slices.Backward(moves) {
+		reversed = append(reversed, move.Reverse())
+	}
+	return reversed
+}
+
+// RebaseMoves returns moves as they read once a folder has moved.
+func RebaseMoves(moves []Move, folder *Move) []Move {
+	if folder == nil {
+		return moves
+	}
+	moves = slices.Clone(moves)
+	for i, move := range moves {
+		moves[i] = Move{catalog.Rebase(move.From, folder.From, folder.To), catalog.Rebase(move.To, folder.From, folder.To)}
+	}
+	return moves
+}
+
+// NetMoves joins each chain of moves into one and leaves out the round trips,
+// as far as no move in between touches a folder above or below the chain.
+func NetMoves(moves []Move) []Move {
+	var net []Move
+	arrived := map[string]int{} // where a move ends → its position
+	// The last position at which a location, or anything below it, was moved from or to.
+	last, lastBelow := map[string]int{}, map[string]int{}
+	touchedAfter := func(location string, position int) bool {
+		touched := lastBelow[catalog.CanonicalLocation(location)] > position
+		for _, folder := range catalog.Ancestry(location)[1:] {
+			touched = touched || last[folder] > position
+		}
+		return touched
+	}
+	for _, move := range moves {
+		from := catalog.CanonicalLocation(move.From)
+		position, chained := arrived[from]
+		delete(arrived, from)
+		if chained && !touchedAfter(move.From, position) && !touchedAfter(net[position].From, position) &&
+			last[catalog.CanonicalLocation(net[position].From)] <= position {
+			move.From, net[position] = net[position].From, Move{}
+		}
+		for _, location := range []string{move.From, move.To} {
+			ancestry := catalog.Ancestry(location)
+			last[ancestry[0]] = len(net)
+			for _, folder := range ancestry[1:] {
+				lastBelow[folder] = len(net)
+			}
+		}
+		if !catalog.SameLocation(move.From, move.To) {
+			arrived[catalog.CanonicalLocation(move.To)] = len(net)
+			net = append(net, move)
+		} else {
+			delete(last, catalog.CanonicalLocation(move.To))
+		}
+	}
+	return slices.DeleteFunc(net, func(move Move) bool { return move == Move{} })
+}
