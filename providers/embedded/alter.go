@@ -58,6 +58,11 @@ func (m *Metastore) alterTable(ctx context.Context, name catalog.Name, table *ca
 				return err
 			}
 		}
+		if !slices.Equal(old.Storage.Columns, table.Storage.Columns) {
+			if err := m.dropConstraints(t, name, table.Name); err != nil {
+				return err
+			}
+		}
 		return m.putTable(t, table)
 	})
 }

@@ -137,3 +137,15 @@ func (m *Metastore) renameConstraints(t *transaction, from, to catalog.Name) err
 	}
 	return err
 }
+
+// dropConstraints drops a table's own and the keys to it, as Hive does with any change of its columns.
+func (m *Metastore) dropConstraints(t *transaction, table, renamed catalog.Name) error {
+	for name := range m.store.buckets[constraintsBucket(table)] {
+		t.remove(constraintsBucket(renamed), name)
+	}
+	keys, err := m.referencingKeys(table)
+	for _, key := range keys {
+		t.remove(constraintsBucket(key.Table), key.Name)
+	}
+	return err
+}

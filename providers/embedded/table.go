@@ -135,12 +135,8 @@ func (m *Metastore) CreateTable(ctx context.Context, table *catalog.Table) error
 func (m *Metastore) DropTable(ctx context.Context, name catalog.Name) error {
 	name = fold(name)
 	return m.store.update(ctx, func(t *transaction) error {
-		keys, err := m.referencingKeys(name)
-		for _, key := range keys {
-			t.remove(constraintsBucket(key.Table), key.Name)
-		}
 		m.removeTable(t, name)
-		return errors.Join(m.needTable(name), err)
+		return errors.Join(m.needTable(name), m.dropConstraints(t, name, name))
 	})
 }
 

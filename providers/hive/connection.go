@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
+
+	"skep/providers"
 )
 
 // request is a call with its arguments.
@@ -36,13 +38,15 @@ func newConnection(conn net.Conn, address string) *connection {
 }
 
 // exchange returns the reply, whose field 0 is the call's value.
-func (c *connection) exchange(ctx context.Context, r request, timeout time.Duration) (record, error) {
+func (c *connection) exchange(ctx context.Context, r request, timeout time.Duration) (_ record, failure error) {
 	c.broken = true
 	if err := c.SetDeadline(time.Now().Add(timeout)); err != nil {
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { c.Close() })
+	start := time.Now()
 	kind, reply, err := c.send(r)
+	defer func() { providers.LogCall(c.address, r.name, "metastore", start, failure) }()
 	open := stop()
 	switch {
 	case err != nil:

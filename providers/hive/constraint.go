@@ -184,11 +184,28 @@ func (m *Metastore) addConstraint(ctx context.Context, c catalog.Constraint) err
 		return fmt.Errorf("it has %d columns and references %d", len(c.Columns), len(c.ParentColumns))
 	}
 	_, err = m.ask(ctx, writing(layouts[i].add, missing), record{1: layouts[i].encode(c, cmp.Or(m.Catalog, defaultCatalog))})
-	return err
+	return m.blameConstraints(ctx, err, c.Table, providers.ErrExists, func(others []catalog.Constraint) bool {
+		return refused(err) && slices.ContainsFunc(others, func(other catalog.Constraint) bool {
+			return other.Name == catalog.Fold(c.Name) || other.Kind == catalog.PrimaryKey && c.Kind == catalog.PrimaryKey
+		})
+	})
 }
 
 func (m *Metastore) DropConstraint(ctx context.Context, table catalog.Name, name string) error {
-	table = fold(table)
-	_, err := m.ask(ctx, dropConstraint, record{1: table.Database, 2: table.Table, 3: catalog.Fold(name)}.text(4, m.Catalog))
+	table, name = fold(table), catalog.Fold(name)
+	_, err := m.ask(ctx, dropConstraint, record{1: table.Database, 2: table.Table, 3: name}.text(4, m.Catalog))
+	err = m.blameConstraints(ctx, err, table, providers.ErrNotFound, func(others []catalog.Constraint) bool {
+		return !slices.ContainsFunc(others, func(other catalog.Constraint) bool { return other.Name == name })
+	})
 	return during(err, "drop the constraint "+name+" of", table)
+}
+
+// blameConstraints returns kind if the table's constraints explain a failure. The server's own words do not.
+func (m *Metastore) blameConstraints(ctx context.Context, err error, table catalog.Name, kind error, explain func([]catalog.Constraint) bool) error {
+	if refused(err) || errors.Is(err, errInternal) {
+		if constraints, failure := m.Constraints(ctx, table); failure == nil && explain(constraints) {
+			return kind
+		}
+	}
+	return err
 }

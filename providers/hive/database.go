@@ -3,8 +3,12 @@ package hive
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"maps"
 
 	"skep/internal/catalog"
+	"skep/providers"
 )
 
 // Fields of Database.
@@ -15,6 +19,9 @@ const (
 )
 
 const ownedByUser, nativeDatabase = int32(1), int32(1)
+
+// noComment, a no-break space, stands for a removed comment: the server keeps the old one if it is sent a blank.
+const noComment = "\u00a0"
 
 var usualDatabase = record{databaseOwnerType: ownedByUser, databaseType: nativeDatabase}
 
@@ -27,6 +34,9 @@ func decodeDatabase(r record) *catalog.Database {
 		ManagedLocation: take[string](r, databaseManagedLocation),
 		Owner:           take[string](r, databaseOwner),
 		Properties:      take[map[string]string](r, databaseParameters),
+	}
+	if d.Comment == noComment {
+		d.Comment = ""
 	}
 	d.Extra = r.without(usualDatabase).extra()
 	return d
@@ -69,18 +79,45 @@ func (m *Metastore) CreateDatabase(ctx context.Context, database *catalog.Databa
 	return during(err, "create database", database.Name)
 }
 
+// AlterDatabase looks before and after, because the server reports success whatever it has saved.
 func (m *Metastore) AlterDatabase(ctx context.Context, database *catalog.Database) error {
-	// Hive 2 reports success for a database that does not exist.
-	if _, err := m.Database(ctx, database.Name); err != nil {
+	old, err := m.Database(ctx, database.Name)
+	if err != nil {
 		return err
 	}
-	r, err := m.encodeDatabase(database)
-	if err == nil {
-		// Hive 3 and later keep the old comment if they are sent none.
-		r[databaseComment] = database.Comment
-		_, err = m.call(ctx, alterDatabase, record{1: m.inCatalog(database.Name), 2: r})
+	return during(m.alterDatabase(ctx, old, database), "alter database", database.Name)
+}
+
+func (m *Metastore) alterDatabase(ctx context.Context, old, d *catalog.Database) error {
+	server, err := m.Describe(ctx)
+	if err != nil {
+		return err
 	}
-	return during(err, "alter database", database.Name)
+	moves := d.Location != "" && !catalog.SameLocation(catalog.Qualify(d.Location, old.Location), old.Location)
+	if server.Generation == 2 && (moves || d.Comment != old.Comment) {
+		return fmt.Errorf("changing its comment or location is %w on Hive 2", providers.ErrUnsupported)
+	}
+	if old.ManagedLocation != "" && d.ManagedLocation == "" {
+		return fmt.Errorf("removing its managed location is %w by Hive: name another one", providers.ErrUnsupported)
+	}
+	r, err := m.encodeDatabase(d)
+	if err != nil {
+		return err
+	}
+	if old.Comment != "" && d.Comment == "" {
+		r[databaseComment] = noComment
+	}
+	if _, err := m.call(ctx, alterDatabase, record{1: m.inCatalog(d.Name), 2: r}); err != nil {
+		return err
+	}
+	saved, err := m.Database(ctx, d.Name)
+	if err != nil {
+		return fmt.Errorf("%w: %w", providers.ErrUnknownOutcome, flat(err))
+	}
+	if saved.Comment != d.Comment || saved.Owner != d.Owner || !maps.Equal(saved.Properties, d.Properties) {
+		return errors.New("the metastore did not save it as sent: a text may be too long, or have characters that its database lacks")
+	}
+	return nil
 }
 
 func (m *Metastore) DropDatabase(ctx context.Context, name string) error {

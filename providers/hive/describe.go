@@ -96,8 +96,8 @@ func (m *Metastore) probe(ctx context.Context) (facts, error) {
 	if catalog.ParseLocation(f.Warehouse).Scheme == "" {
 		return facts{}, errors.Join(fmt.Errorf("cannot tell the file system of the warehouse %q without reading the database default", f.Warehouse), answers["database"].err)
 	}
-	version := get[string](answers["version"].reply, 0)
-	f.renamesStatistics = f.Generation == 4 && version >= "4.1"
+	// Nothing but the version shows this, and to doubt it only costs time.
+	f.renamesStatistics = f.Generation == 4 && get[string](answers["version"].reply, 0) >= "4.1"
 	f.TranslatesManaged = f.Generation == 4 && m.Catalog == "" && setting(transformerSetting) != ""
 	f.RefusesManaged = f.Generation > 2 && !f.TranslatesManaged && (on(strictSetting) || on(acidSetting))
 	return f, nil

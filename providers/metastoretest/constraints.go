@@ -5,7 +5,7 @@ import (
 	"skep/providers"
 )
 
-// family creates two tables with every kind of constraint that the server has. The first of each list is its key.
+// family creates two tables with a foreign key from one to the primary key of the other.
 func (f *Fixture) family() (parent, child *catalog.Table, ofParent, ofChild []catalog.Constraint) {
 	parent, child = f.Create(f.Define("parent", catalog.External)), f.Create(f.Define("child", catalog.External))
 	// Before Hive 4 a constraint's name is unique in the whole metastore.
@@ -59,14 +59,22 @@ func constraints(f *Fixture) {
 	f.hasConstraints(child.Name, want, nil)
 }
 
+// columnsUnderConstraints shows that a change of columns loses constraints, and the way around that.
 func columnsUnderConstraints(f *Fixture) {
 	parent, child, ofParent, ofChild := f.family()
-	for _, table := range []*catalog.Table{parent, child} {
-		table = f.alter(table, func(t *catalog.Table) { t.Owner = "bob" })
-		f.hasConstraints(parent.Name, ofParent, ofChild)
-		f.alter(table, func(t *catalog.Table) {
-			t.Storage.Columns = append(t.Storage.Columns, catalog.Column{Name: "more", Type: "int"})
-		})
-		f.hasConstraints(parent.Name, ofParent, ofChild)
-	}
+	comment := func(t *catalog.Table) { t.Storage.Columns[0].Comment, t.Storage.Columns[1].Comment = t.Owner, t.Owner }
+	parent = f.alter(parent, func(t *catalog.Table) { t.Owner = "bob" })
+	f.hasConstraints(parent.Name, ofParent, ofChild)
+
+	f.OK(f.m.DropConstraint(f.ctx, child.Name, ofChild[0].Name))
+	f.OK(f.m.DropConstraint(f.ctx, parent.Name, ofParent[0].Name))
+	parent = f.alter(parent, comment)
+	f.OK(f.m.AddConstraint(f.ctx, ofParent[0]))
+	f.OK(f.m.AddConstraint(f.ctx, ofChild[0]))
+	f.hasConstraints(parent.Name, ofParent, ofChild)
+
+	parent.Owner = "ann"
+	f.alter(parent, comment)
+	f.hasConstraints(parent.Name, nil, nil)
+	f.hasConstraints(child.Name, nil, nil)
 }

@@ -160,14 +160,19 @@ func quarantineTransactional(f *Fixture) {
 
 func reverseWidening(f *Fixture) {
 	f.eachShape(catalog.External, func(image Image) {
-		narrow := func(t *catalog.Table) { t.Storage.Columns[0].Type = "int" }
-		want := image.Table.Clone()
-		narrow(want)
+		narrow := image.Table.Clone()
+		narrow.Storage.Columns[0].Type = "int"
 		if f.Server.Generation == 2 {
-			f.fails(f.m.AlterTable(f.ctx, want.Name, want), providers.ErrColumnTypes)
-			f.alter(want, func(t *catalog.Table) { t.Storage.Columns = nil })
+			f.fails(f.m.AlterTable(f.ctx, narrow.Name, narrow), providers.ErrColumnTypes)
+			bare := narrow.Clone()
+			bare.Storage.Columns = nil
+			f.OK(f.m.AlterTable(f.ctx, narrow.Name, bare))
 		}
-		f.alter(image.Table, narrow)
-		f.Same(f.Image(want.Name).Partitions, image.Partitions)
+		f.OK(f.m.AlterTable(f.ctx, narrow.Name, narrow))
+		now := f.Image(narrow.Name)
+		f.Same(now.Table.Storage, narrow.Storage)
+		for _, p := range now.Partitions {
+			f.Same(p.Storage.Columns, image.Table.Storage.Columns)
+		}
 	})
 }

@@ -25,8 +25,12 @@ func databases(f *Fixture) {
 	f.Same(d, &want)
 
 	want.Owner, want.Properties = "bob", map[string]string{"b": "2"}
-	if f.Server.Generation > 2 {
-		want.Comment, want.Location = "", catalog.Join(f.Scratch, "new")
+	moved := want
+	moved.Comment, moved.Location = "", catalog.Join(f.Scratch, "new")
+	if f.Server.Generation == 2 {
+		f.fails(f.m.AlterDatabase(f.ctx, &moved), providers.ErrUnsupported)
+	} else {
+		want = moved
 	}
 	f.OK(f.m.AlterDatabase(f.ctx, &want))
 	f.Same(must(f.m.Database(f.ctx, d.Name))(f), &want)
