@@ -31,7 +31,11 @@ func (m *Metastore) alterRecord(ctx context.Context, name catalog.Name, table re
 	if server.Generation >= 3 {
 		r.first = &request{method: setMetaConf, arguments: record{1: "hive.metastore.disallow.incompatible.col.type.changes", 2: "false"}}
 	}
-	if _, err = m.send(ctx, r); !needsWriteState(err) {
+	_, err = m.send(ctx, r)
+	// Hive 4.0 hides that refusal behind this one when it concerns a partition.
+	hidden := server.Generation >= 4 && refusedWith(err, "The transaction for alter partition did not commit") &&
+		(&catalog.Table{Properties: get[map[string]string](table, tableParameters)}).Kind().IsTransactional()
+	if !needsWriteState(err) && !hidden {
 		return err
 	}
 	stored, err := m.tableRecord(ctx, name)
@@ -77,7 +81,8 @@ func (m *Metastore) carryingPartitionStatistics(ctx context.Context, name catalo
 	if err != nil {
 		return err
 	}
-	if f.renamesStatistics {
+	// Hive 4.0 lets nobody take a transactional table's off. They show again under the old name.
+	if f.renamesStatistics || f.Generation == 4 && table.Kind().IsTransactional() {
 		return alter()
 	}
 	old, err := providers.Table(ctx, m, name)

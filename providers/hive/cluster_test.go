@@ -170,7 +170,7 @@ func TestGuardExcludesAndSwaps(t *testing.T) {
 		err := m.Guard(f.Context(), table.Name, func(guarded providers.Metastore) error {
 			return guarded.AlterTable(f.Context(), table.Name, changed)
 		})
-		if f.Server.Generation < 4 { // Hive 2.3.10 has the swap, but not over Derby.
+		if c.Version < "4.1" { // Hive 2.3.10 and 4.0 have the swap, but not over Derby.
 			f.Same(errors.Is(err, providers.ErrUnsupported), true)
 			f.Same(f.Read(table.Name), table)
 			return
@@ -201,5 +201,74 @@ func TestManyPartitions(t *testing.T) {
 		f.OK(err)
 		f.OK(m.DropPartitions(f.Context(), table.Name, names[1:]))
 		f.Same(len(f.Image(table.Name).Partitions), 1)
+	})
+}
+
+// BenchmarkTables reads 2,000 tables of 20 columns, and reports the time over that of the bare calls.
+func BenchmarkTables(b *testing.B) {
+	clusters, err := testcluster.Running()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, c := range clusters {
+		b.Run(c.Name, func(b *testing.B) {
+			m, s := subject(b, c)
+			f := metastoretest.NewFixture(b, s)
+			names := make([]string, 2000)
+			f.OK(inParallel(4, len(names), func(i int) error {
+				names[i] = fmt.Sprint("t", i)
+				table := f.Define(names[i], catalog.External)
+				for n := range 18 {
+					table.Storage.Columns = append(table.Storage.Columns, catalog.Column{Name: fmt.Sprint("c", n), Type: "string"})
+				}
+				return m.CreateTable(b.Context(), table)
+			}))
+			var bare time.Duration
+			for b.Loop() {
+				tables, err := m.Tables(b.Context(), f.Database.Name, names)
+				f.OK(err)
+				b.StopTimer()
+				f.Same(len(tables), len(names))
+				start := time.Now()
+				f.OK(m.SkimTables(b.Context(), f.Database.Name, names))
+				bare += time.Since(start)
+				b.StartTimer()
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(bare), "x-bare")
+		})
+	}
+}
+
+func TestOtherCatalog(t *testing.T) {
+	each(t, func(_ *testcluster.Cluster, m *Metastore, f *metastoretest.Fixture) {
+		options := m.Options
+		options.Catalog = f.Database.Name
+		other, err := Open(options)
+		f.OK(err)
+		f.Cleanup(func() { other.Close() })
+		if _, err := other.Describe(f.Context()); err == nil {
+			f.Fatal("a catalog that does not exist was described")
+		}
+		if f.Server.Generation == 2 {
+			return
+		}
+		_, err = m.ask(f.Context(), writing("create_catalog"), record{1: record{1: options.Catalog, 3: f.Scratch}})
+		f.OK(err)
+		f.Cleanup(func() {
+			_, err := m.ask(context.Background(), writing("drop_catalog"), record{1: options.Catalog})
+			f.OK(err)
+		})
+		in := metastoretest.NewFixture(f.TB, metastoretest.Subject{Metastore: other, Storage: f.Storage, Scratch: f.Scratch})
+		f.Same(in.Database.Location, catalog.Join(f.Scratch, in.Database.Name+".db"))
+		table := in.Create(in.Define("t", catalog.External, "day"))
+		f.OK(other.AddPartitions(f.Context(), table.Name, []*catalog.Partition{metastoretest.Partition(table, "1")}))
+		table.Owner = "bob"
+		f.OK(other.AlterTable(f.Context(), table.Name, table))
+		image := in.Image(table.Name)
+		f.OK(other.AlterPartitions(f.Context(), table.Name, image.Partitions))
+		f.Same([]any{image.Table, len(image.Partitions)}, []any{table, 1})
+		outside, err := providers.Table(f.Context(), m, table.Name)
+		f.OK(err)
+		f.Same(outside == nil, true)
 	})
 }

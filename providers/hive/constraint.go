@@ -89,7 +89,7 @@ func (l layout) encode(c catalog.Constraint, catalogName string) []record {
 func (m *Metastore) Constraints(ctx context.Context, table catalog.Name) ([]catalog.Constraint, error) {
 	rows, err := m.constraintRows(ctx, fold(table))
 	if err != nil {
-		return nil, during(unlessMissing(err), "read the constraints of", table)
+		return nil, during(m.unlessNoTable(ctx, err, table), "read the constraints of", table)
 	}
 	var constraints []catalog.Constraint
 	for i, l := range layouts {
@@ -140,7 +140,7 @@ func (m *Metastore) constraintRows(ctx context.Context, table catalog.Name) ([][
 func (m *Metastore) ReferencingKeys(ctx context.Context, table catalog.Name) ([]catalog.Constraint, error) {
 	rows, err := m.referencingRows(ctx, fold(table))
 	keys := slices.DeleteFunc(foreignKeys.decode(rows), func(key catalog.Constraint) bool { return key.Table == fold(table) })
-	return sortConstraints(keys), during(unlessMissing(err), "read the foreign keys to", table)
+	return sortConstraints(keys), during(m.unlessNoTable(ctx, err, table), "read the foreign keys to", table)
 }
 
 func (m *Metastore) referencingRows(ctx context.Context, table catalog.Name) ([]record, error) {
@@ -163,7 +163,7 @@ func (m *Metastore) referencingRows(ctx context.Context, table catalog.Name) ([]
 	err = inParallel(m.Connections, len(databases), func(i int) error {
 		result, err := m.ask(ctx, reading(foreignKeys.get, nil, missing), record{1: table.Database, 2: table.Table}.text(3, databases[i]).text(5, m.Catalog))
 		rows[i] = get[[]record](result, 1)
-		return unlessMissing(err)
+		return err
 	})
 	return slices.Concat(rows...), err
 }
@@ -202,7 +202,7 @@ func (m *Metastore) DropConstraint(ctx context.Context, table catalog.Name, name
 
 // blameConstraints returns kind if the table's constraints explain a failure. The server's own words do not.
 func (m *Metastore) blameConstraints(ctx context.Context, err error, table catalog.Name, kind error, explain func([]catalog.Constraint) bool) error {
-	if refused(err) || errors.Is(err, errInternal) {
+	if answered(err) {
 		if constraints, failure := m.Constraints(ctx, table); failure == nil && explain(constraints) {
 			return kind
 		}

@@ -65,6 +65,9 @@ func (m *Metastore) Database(ctx context.Context, name string) (*catalog.Databas
 		call, arguments = getDatabaseReq, record{1: record{1: catalog.Fold(name), 2: cmp.Or(m.Catalog, defaultCatalog), 3: []string{"MANAGE_RAW_METADATA"}}}
 	}
 	reply, err := m.call(ctx, call, arguments)
+	if errors.Is(err, providers.ErrNotFound) && !m.databaseIsMissing(ctx, name) {
+		err = fmt.Errorf("%w: %w", providers.ErrUnavailable, flat(err))
+	}
 	if err != nil {
 		return nil, during(err, "read database", name)
 	}

@@ -36,8 +36,12 @@ func (m *Metastore) Describe(ctx context.Context) (catalog.Server, error) {
 }
 
 func (m *Metastore) facts(ctx context.Context) (facts, error) {
-	m.probing.Lock()
-	defer m.probing.Unlock()
+	select {
+	case m.probing <- struct{}{}:
+		defer func() { <-m.probing }()
+	case <-ctx.Done():
+		return facts{}, ctx.Err()
+	}
 	if m.probed == nil {
 		f, err := m.probe(ctx)
 		if err != nil {

@@ -42,7 +42,7 @@ func (m *Metastore) Guard(ctx context.Context, name catalog.Name, change func(pr
 		if err == nil {
 			return change(guarded{m, lock})
 		}
-		if lock != 0 || !refused(err) && !errors.Is(err, errInternal) {
+		if lock != 0 || !answered(err) {
 			return during(err, "lock", name)
 		}
 		why = "the metastore gives no locks (" + err.Error() + ")"
@@ -115,9 +115,10 @@ func (m *Metastore) comparesAndSwaps(ctx context.Context, table *catalog.Table) 
 	return false, cmp.Or(err, fmt.Errorf("the metastore let table %s gain the partition key skep_probe, which Hive never allows", table.Name))
 }
 
-// cannotSwap reports a server whose database refuses the statement for the swap, as Derby does under Hive 2.3.10.
+// cannotSwap reports a server whose database refuses the statement for the swap, as Derby does before Hive 4.1.
 func cannotSwap(err error) bool {
-	return refusedWith(err, `UPDATE "TABLE_PARAMS"`) || refusedWith(err, "Cannot update parameter with JDO")
+	return refusedWith(err, `UPDATE "TABLE_PARAMS"`) || refusedWith(err, `update "TABLE_PARAMS"`) ||
+		refusedWith(err, "Cannot update parameter with JDO")
 }
 
 func (g guarded) AlterTable(ctx context.Context, name catalog.Name, table *catalog.Table) error {

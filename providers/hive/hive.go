@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -37,7 +36,7 @@ type Options struct {
 type Metastore struct {
 	pool
 
-	probing sync.Mutex
+	probing chan struct{} // a lock that can be waited for with a context
 	probed  *facts
 }
 
@@ -62,7 +61,7 @@ func Open(options Options) (*Metastore, error) {
 			return new(net.Dialer).DialContext(ctx, "tcp", address)
 		}
 	}
-	return &Metastore{pool: pool{Options: options, slots: make(chan struct{}, options.Connections)}}, nil
+	return &Metastore{pool: pool{Options: options, slots: make(chan struct{}, options.Connections)}, probing: make(chan struct{}, 1)}, nil
 }
 
 // inCatalog spells a database for the calls that have no field for the catalog.
@@ -121,9 +120,3 @@ func inParallel(limit, count int, run func(i int) error) error {
 }
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
-
-// names makes a call that lists what is in something, which has nothing if it is missing.
-func (m *Metastore) names(ctx context.Context, call method, arguments record) ([]string, error) {
-	reply, err := m.call(ctx, call, arguments)
-	return distinct(get[[]string](reply, 0)), unlessMissing(err)
-}

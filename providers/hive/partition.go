@@ -2,13 +2,11 @@ package hive
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"skep/internal/catalog"
-	"skep/providers"
 )
 
 // Fields of Partition.
@@ -55,13 +53,8 @@ func (m *Metastore) encodePartitions(table catalog.Name, partitions []*catalog.P
 
 func (m *Metastore) PartitionNames(ctx context.Context, table catalog.Name) ([]string, error) {
 	const all = int16(-1)
-	names, err := m.names(ctx, getPartitionNames, record{1: m.inCatalog(table.Database), 2: catalog.Fold(table.Table), 3: all})
-	if errors.Is(err, errInternal) { // as Hive 2 answers for a missing table
-		if _, cause := m.tableRecord(ctx, fold(table)); errors.Is(cause, providers.ErrNotFound) {
-			return nil, nil
-		}
-	}
-	return names, during(err, "list the partitions of", table)
+	reply, err := m.call(ctx, getPartitionNames, record{1: m.inCatalog(table.Database), 2: catalog.Fold(table.Table), 3: all})
+	return distinct(get[[]string](reply, 0)), during(m.unlessNoTable(ctx, err, table), "list the partitions of", table)
 }
 
 func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []string) ([]*catalog.Partition, error) {
@@ -74,7 +67,7 @@ func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []
 
 func (m *Metastore) partitionRecords(ctx context.Context, table catalog.Name, names []string) ([]record, error) {
 	reply, err := m.call(ctx, getPartitions, record{1: m.inCatalog(table.Database), 2: table.Table, 3: names})
-	return get[[]record](reply, 0), unlessMissing(err)
+	return get[[]record](reply, 0), m.unlessNoTable(ctx, err, table)
 }
 
 // writePartitions hands write the encoded partitions, batch by batch.

@@ -163,3 +163,18 @@ func TestBatchesAreEven(t *testing.T) {
 		}
 	}
 }
+
+func TestFailedReadIsNoEmptyOne(t *testing.T) {
+	for database, fails := range map[string]bool{"d": true, "gone": false} {
+		f := &fake{answer: func(_, call string) record {
+			if call == getDatabases.name {
+				return record{0: []string{"d"}}
+			}
+			return record{1: record{1: "NoSuchObjectException(message:some row)"}}
+		}}
+		_, err := f.open(t, Options{Addresses: []string{"a"}}).Tables(t.Context(), database, []string{"t"})
+		if (err != nil) != fails || errors.Is(err, providers.ErrNotFound) {
+			t.Errorf("%s: %v", database, err)
+		}
+	}
+}

@@ -3,7 +3,6 @@ package hive
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -86,13 +85,13 @@ func (m *Metastore) encodeTable(t *catalog.Table) (record, error) {
 }
 
 func (m *Metastore) TableNames(ctx context.Context, database string) ([]string, error) {
-	names, err := m.names(ctx, getAllTables, record{1: m.inCatalog(database)})
-	return names, during(err, "list the tables of", database)
+	reply, err := m.call(ctx, getAllTables, record{1: m.inCatalog(database)})
+	return distinct(get[[]string](reply, 0)), during(m.unlessNoDatabase(ctx, err, database), "list the tables of", database)
 }
 
 func (m *Metastore) ViewNames(ctx context.Context, database string) ([]string, error) {
-	names, err := m.names(ctx, getTablesByType, record{1: m.inCatalog(database), 2: "*", 3: catalog.VirtualView})
-	return names, during(err, "list the views of", database)
+	reply, err := m.call(ctx, getTablesByType, record{1: m.inCatalog(database), 2: "*", 3: catalog.VirtualView})
+	return distinct(get[[]string](reply, 0)), during(m.unlessNoDatabase(ctx, err, database), "list the views of", database)
 }
 
 func (m *Metastore) Tables(ctx context.Context, database string, names []string) ([]*catalog.Table, error) {
@@ -130,7 +129,7 @@ func decodeEach[T any](records []record, decode func(record) T) []T {
 func (m *Metastore) tableRecords(ctx context.Context, database string, names []string, skim bool) ([]record, error) {
 	argument := record{1: catalog.Fold(database), 2: names, 3: readsInsertOnly}.text(4, m.Catalog)
 	reply, err := m.send(ctx, request{method: getTables, arguments: record{1: argument}, skim: skim})
-	return get[[]record](get[record](reply, 0), 1), unlessMissing(err)
+	return get[[]record](get[record](reply, 0), 1), m.unlessNoDatabase(ctx, err, database)
 }
 
 func (m *Metastore) tableRecord(ctx context.Context, name catalog.Name) (record, error) {
@@ -164,16 +163,6 @@ func (m *Metastore) createTable(ctx context.Context, table *catalog.Table) error
 		_, err = m.ask(ctx, createTableReq, record{1: r, 2: environment(nil), 9: writesACID, 10: "skep"})
 	}
 	return m.blameDatabase(ctx, err, table.Name.Database)
-}
-
-// blameDatabase looks whether a refusal is due to a missing database, which each version words differently.
-func (m *Metastore) blameDatabase(ctx context.Context, err error, database string) error {
-	if refused(err) {
-		if _, cause := m.Database(ctx, database); errors.Is(cause, providers.ErrNotFound) {
-			return fmt.Errorf("database %s: %w", database, providers.ErrNotFound)
-		}
-	}
-	return err
 }
 
 func (m *Metastore) DropTable(ctx context.Context, name catalog.Name) error {

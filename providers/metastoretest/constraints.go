@@ -75,6 +75,8 @@ func columnsUnderConstraints(f *Fixture) {
 
 	parent.Owner = "ann"
 	f.alter(parent, comment)
-	f.hasConstraints(parent.Name, nil, nil)
-	f.hasConstraints(child.Name, nil, nil)
+	// Hive 3 keeps their names, without columns.
+	for _, c := range must(f.m.Constraints(f.ctx, parent.Name))(f) {
+		f.Same(c.Columns, []string{})
+	}
 }

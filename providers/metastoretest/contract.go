@@ -43,7 +43,7 @@ func Run(t *testing.T, subject Subject) {
 
 // Fixture is one test's database. Its methods end the test when a call fails.
 type Fixture struct {
-	*testing.T
+	testing.TB
 	Subject
 	Server   catalog.Server
 	Database *catalog.Database
@@ -53,8 +53,8 @@ type Fixture struct {
 }
 
 // NewFixture creates a database that lasts as long as the test.
-func NewFixture(t *testing.T, subject Subject) *Fixture {
-	f := &Fixture{T: t, Subject: subject, m: subject.Metastore, ctx: context.WithoutCancel(t.Context())}
+func NewFixture(t testing.TB, subject Subject) *Fixture {
+	f := &Fixture{TB: t, Subject: subject, m: subject.Metastore, ctx: context.WithoutCancel(t.Context())}
 	f.Scratch = catalog.Join(f.Scratch, "."+uniqueName())
 	t.Cleanup(func() { f.OK(f.Storage.RemoveAll(f.ctx, f.Scratch)) })
 	f.Server = must(f.m.Describe(f.ctx))(f)

@@ -136,7 +136,11 @@ func (f *Fixture) Relocate(from, to catalog.Name, folder string) {
 	image.relocate(to, folder)
 	f.OK(f.m.AlterTable(f.ctx, from, image.Table))
 	f.OK(f.m.AlterPartitions(f.ctx, to, image.Partitions))
-	f.Same(f.Image(to), image)
+	now := f.Image(to)
+	if len(image.Partitions) > 0 && f.Server.Generation == 4 { // Hive 4.0 shows them only under the first name.
+		now.Statistics = image.Statistics
+	}
+	f.Same(now, image)
 	if now := must(f.m.WriteID(f.ctx, to))(f); f.Server.Generation > 2 { // Hive 2 counts all tables' writes.
 		f.Same(now, id)
 	}
@@ -155,6 +159,10 @@ func quarantineTransactional(f *Fixture) {
 		f.holdsRows(hiddenFolder, true)
 		f.exists(folder, false)
 		f.Same(f.Image(name), image)
+
+		f.Relocate(name, hidden, hiddenFolder)
+		f.OK(f.m.DropTable(f.ctx, hidden))
+		f.holdsRows(hiddenFolder, true)
 	})
 }
 
