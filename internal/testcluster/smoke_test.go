@@ -136,6 +136,15 @@ func testSpark(t *testing.T, c *testcluster.Cluster) {
 		wantRows(t, c.Spark(t, "SELECT X'00FF', 1.50, DATE'2020-02-29', TIMESTAMP'2020-02-29 01:02:03.5', array(1, 2), map('a', 1)"),
 			[]string{"00ff", "1.50", "2020-02-29", "2020-02-29 01:02:03.5", "[1, 2]", "{a -> 1}"})
 	})
+	t.Run("JDBC drivers", func(t *testing.T) {
+		for _, scheme := range []string{"postgresql", "mariadb", "mysql"} {
+			// Finding the driver for a URL connects to nothing.
+			rows := c.Spark(t, "SELECT reflect('java.sql.DriverManager', 'getDriver', 'jdbc:"+scheme+"://127.0.0.1/none')")
+			if !strings.Contains(rows[0][0], scheme) {
+				t.Errorf("the driver for %s is %q", scheme, rows)
+			}
+		}
+	})
 	t.Run("errors", func(t *testing.T) {
 		_, err := c.TrySpark("SELECT * FROM " + db + ".missing")
 		wantError(t, err, "TABLE_OR_VIEW_NOT_FOUND")

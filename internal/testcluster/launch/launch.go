@@ -18,6 +18,10 @@ import (
 
 // Up starts whichever servers of the given clusters are not running, and prints their addresses.
 func Up(home string, specs []string, optimize bool, out io.Writer) error {
+	// Hadoop turns local paths into URIs and lists, and not all of them back.
+	if i := strings.IndexAny(home, " %#?,:"); i >= 0 {
+		return fmt.Errorf("Hadoop cannot keep its data in %s, because of the %q: set SKEP_TESTCLUSTER_HOME to another folder", home, home[i])
+	}
 	lock, err := lockHome(home)
 	if err != nil {
 		return err
@@ -88,6 +92,12 @@ func (c *cluster) up(out io.Writer) error {
 	started.Wait()
 	if err := errors.Join(failures...); err != nil {
 		return err
+	}
+	// A server looks ready if another program took its port first, but then it has ended.
+	for _, s := range servers {
+		if p := process(filepath.Join(c.dir, s.name)); p.pid() == 0 {
+			return fmt.Errorf("%s %s: %w", c.name, s.name, p.failure("has ended"))
+		}
 	}
 	return c.publish()
 }

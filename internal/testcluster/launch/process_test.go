@@ -85,3 +85,7 @@ func TestUpRefusesBadClusters(t *testing.T) {
 		wantError(t, Up(home, strings.Fields(specs), false, io.Discard), want)
 	}
 }
+
+func TestUpRefusesAFolderThatHadoopCannotUse(t *testing.T) {
+	wantError(t, Up(filepath.Join(t.TempDir(), "my cache"), []string{"hive2"}, false, io.Discard), "SKEP_TESTCLUSTER_HOME")
+}
