@@ -113,7 +113,7 @@ func parseInteger(text []byte) (int64, bool) {
 		}
 		n = n*10 + uint64(text[i]-'0')
 	}
-	if len(text) == 0 || i < len(text) && (text[i] != '.' || len(bytes.TrimLeft(text[i+1:], "0123456789")) > 0) {
+	if len(text) == 0 || string(text) == "." || i < len(text) && (text[i] != '.' || len(bytes.TrimLeft(text[i+1:], "0123456789")) > 0) {
 		return 0, false
 	}
 	if negative {

@@ -144,7 +144,10 @@ func (f *File) Read(in input.Bytes, section int, columns []int, memory *input.Me
 				switch err := f.parseLine(parse, line, targets); {
 				case err == nil:
 					n++
-				case !errors.Is(err, errBlank):
+				case errors.Is(err, errBlank):
+				case where.Start == 0:
+					input.Fail("row %d: %w", done+n+1, err)
+				default:
 					input.Fail("row %d after byte %d: %w", done+n+1, where.Start, err)
 				}
 			}
@@ -174,6 +177,10 @@ func (p primitives) append(v *rows.Vector, text []byte) {
 		if decoded, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("=")), []byte("="))); err == nil {
 			text = decoded
 		}
+	}
+	if v.Layout == rows.Times && bytes.IndexByte(text, ':') < 0 {
+		v.AppendNull() // unlike a cast, the serde takes no bare date
+		return
 	}
 	clock.AppendParsed(v, text, p.cluster)
 }
