@@ -3,7 +3,6 @@
 package format_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -96,6 +95,9 @@ func cell(v *rows.Vector, row int) string {
 func (w *warehouse) agree(t *testing.T, name string, spark bool) {
 	t.Helper()
 	source := w.source(name)
+	if w.Name == "hive2" { // whose JDBC driver knows no unions
+		source.Columns = slices.DeleteFunc(catalog.ColumnNames(source.Table.Storage.Columns), func(name string) bool { return name == "c_union" })
+	}
 	fields, got := must(format.NewScan(source)).Fields(), cells(t, source)
 	var selected []string
 	for _, field := range fields {
@@ -193,9 +195,9 @@ func TestClusterZone(t *testing.T) {
 		table := alltypes.New(alltypes.Spark, "parquet")
 		times := table.Columns[slices.IndexFunc(table.Columns, func(c alltypes.Column) bool { return c.Name == "c_timestamp" })]
 		table.Rebase, table.Columns = rebase, []alltypes.Column{table.Columns[0], times}
-		w.Spark(t, append([]string{"SET TIME ZONE 'Europe/Amsterdam'"}, table.Statements(w.database+"."+rebase)...)...)
+		w.Spark(t, append([]string{"SET TIME ZONE 'Europe/Berlin'"}, table.Statements(w.database+"."+rebase)...)...)
 		source := w.source(strings.ToLower(rebase))
-		source.Columns, source.Zone = []string{times.Name}, must(time.LoadLocation("Europe/Amsterdam"))
+		source.Columns, source.Zone = []string{times.Name}, must(time.LoadLocation("Europe/Berlin"))
 		expect(t, source, slices.Concat(times.Values, []string{"NULL"})...)
 	}
 }
@@ -309,33 +311,5 @@ func TestSparkCodecsAndStatistics(t *testing.T) {
 				t.Errorf("%s from %v: %d splits, want %d", using, bound, len(splits), want)
 			}
 		}
-	}
-}
-
-// BenchmarkDecode reads 3 million rows of 12 mixed columns from memory, on one core.
-func BenchmarkDecode(b *testing.B) {
-	w := newWarehouse(b, testcluster.Get(b, "hive2"))
-	for _, stored := range []string{"orc", "parquet", "avro", "textfile"} {
-		b.Run(stored, func(b *testing.B) {
-			w.Spark(b, fmt.Sprintf(`CREATE TABLE %s.%s STORED AS %[2]s AS SELECT id, cast(pmod(hash(id), 100000) as int) customer,
-				cast(id %% 50 as smallint) quantity, id %% 3 = 0 paid, rand(1) score, cast(rand(2) as float) weight,
-				cast(rand(3) * 10000 as decimal(12,2)) price, concat('status ', id %% 7) status, md5(cast(id as string)) token,
-				if(pmod(hash(id), 5) = 0, NULL, concat('note ', id)) note, date_add('2020-01-01', cast(id %% 1000 as int)) day,
-				timestamp_micros(1600000000000000 + id * 1234567) created FROM range(0, 3000000, 1, 2)`, w.database, stored))
-			source, files := w.source(stored), map[string][]byte{}
-			for _, file := range source.Parts[0].Files {
-				files[file.Location] = must(providers.ReadFile(b.Context(), w.storage, file.Location))
-			}
-			source.Open = func(_ context.Context, location string) (format.Handle, error) {
-				return memoryFile{bytes.NewReader(files[location])}, nil
-			}
-			b.ReportAllocs()
-			for b.Loop() {
-				count := 0
-				if must(0, eachBatch(source, func(batch *rows.Batch) error { count += batch.Len; return nil })); count != 3000000 {
-					b.Fatalf("read %d rows", count)
-				}
-			}
-		})
 	}
 }

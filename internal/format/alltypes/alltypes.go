@@ -62,8 +62,9 @@ var columns = []Column{
 	{Name: "c_string", Type: "string", Values: []string{"", "héllo 世界 😀", `"quoted", 'single' \ back`, " padded\t ", "NULL", strings.Repeat("long ", 14000)}},
 	{Name: "c_lines", Type: "string", Values: []string{"one\ntwo\r\nthree", `\N`, "a\x01b\x02c"}},
 	{Name: "c_nul", Type: "string", Values: []string{"a\x00b"}},
-	{Name: "c_varchar", Type: "varchar(5)", Values: []string{"", "äöü世界", "ab "}},
-	{Name: "c_char", Type: "char(5)", Values: []string{"", "äöü世界", " ab"}},
+	{Name: "c_varchar", Type: "varchar(5)", Values: []string{"", "abcde", "é "}},
+	{Name: "c_char", Type: "char(5)", Values: []string{"", "abcde", " ab"}},
+	{Name: "c_multibyte", Type: "varchar(5)", Values: []string{"äöü世界"}},
 	{Name: "c_binary", Type: "binary", Values: []string{"", "\x00\xff\x80\n\\", "text"}},
 	{Name: "c_date", Type: "date", Values: []string{"0001-01-01", "9999-12-31", "1970-01-01", "1969-12-31", "1582-10-04", "1582-10-15", "2024-02-29"}},
 	{Name: "c_timestamp", Type: "timestamp", Values: []string{
@@ -109,6 +110,9 @@ func New(engine Engine, format string) Table {
 	t := Table{Engine: engine, Format: format, Columns: columns, Rebase: "CORRECTED"}
 	if engine != Hive4 || format != "text" {
 		t = t.Without("c_instant")
+	}
+	if engine == Hive2 && format == "orc" { // its writer counts a length in bytes
+		t = t.Without("c_multibyte")
 	}
 	if engine == Spark || format == "parquet" {
 		t = t.Without("c_union")
