@@ -2,6 +2,7 @@ package hive
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -110,4 +111,22 @@ func FuzzDecode(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func BenchmarkDecodeTable(b *testing.B) {
+	table := &catalog.Table{Name: catalog.NewName("d", "t"), Properties: map[string]string{"EXTERNAL": "TRUE"}}
+	table.Storage.Format, _ = catalog.NamedFormat("orc")
+	for i := range 20 {
+		table.Storage.Columns = append(table.Storage.Columns, catalog.Column{Name: fmt.Sprint("c", i), Type: "string"})
+	}
+	r, err := new(Metastore).encodeTable(table)
+	data := r.extra()
+	for b.Loop() {
+		if r, err = fromExtra(data); err == nil {
+			decodeTable(r)
+		}
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
 }
