@@ -162,6 +162,16 @@ func (a *Action) Base() *catalog.Table {
 	return a.Before.Table
 }
 
+// Today returns where a location of the table is now: in quarantine, if the table is yet to be brought back.
+func (a *Action) Today(location string) string {
+	if a.Remains != nil {
+		for _, move := range a.Remains.Moves {
+			location = catalog.Rebase(location, move.From, move.To)
+		}
+	}
+	return location
+}
+
 // Changes lists the differences between Before and After.
 func (a *Action) Changes() []Change { return Compare(a.Before, a.After, a.ColumnRenames) }
 

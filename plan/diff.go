@@ -13,7 +13,7 @@ import (
 // Diff returns the actions that turn live into desired. They still lack what
 // only the files can tell, and their order.
 func Diff(applied Applied, desired Layout, live Live) (*Plan, error) {
-	d := differ{applied: applied, live: live, desired: map[Key]*Object{}, claimed: map[Key]*Object{}, leaving: map[Key]bool{}, plan: &Plan{Notices: desired.Notices}}
+	d := differ{applied: applied, live: live, desired: map[Key]*Object{}, claimed: map[Key]*Object{}, leaving: map[Key]bool{}, plan: &Plan{Notices: desired.Notices, Servers: live.Servers}}
 	for _, o := range desired.Objects {
 		if o.Want != Present {
 			continue

@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"skep/internal/catalog"
@@ -133,7 +134,13 @@ type Object struct {
 	Notes []string
 	// MorePartitions are wanted without being declared one by one.
 	MorePartitions []WantedPartition
-	Content        *Content
+	// Discover asks for the partitions that the table's folder shows to be added to those.
+	Discover bool
+	// After are the addresses of other blocks that it depends on.
+	After []string
+	// Awaits are the objects behind those addresses. Unlike DependsOn they are not recorded.
+	Awaits  []Key
+	Content *Content
 	// KeepFiles forbids moving the object's folders, on a drop or a rename.
 	KeepFiles bool
 	// DeriveView asks Hive for a view's columns and expanded text.
@@ -142,11 +149,16 @@ type Object struct {
 	Past *Past
 }
 
+func (o *Object) dependencies() []Key { return slices.Concat(o.DependsOn, o.Awaits) }
+
 // WantedPartition says what is to become of one partition. Without a format it
 // takes all but its values, and its location if it has one, from its table.
 type WantedPartition struct {
 	Partition *catalog.Partition
 	Absent    bool
+	// AddOnly leaves it as it is if it exists, which spares reading it.
+	AddOnly bool
+	// KeepFiles: its folder has files that are not skep's to move when it is dropped.
 	KeepFiles bool
 	// Remains are set where a dropped partition is to come back.
 	Remains *Remains

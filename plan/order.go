@@ -38,7 +38,7 @@ func (p *Plan) Order(desired Layout) error {
 func (l Layout) CheckCycles() error {
 	objects := l.present()
 	cycle := walkGraph(l.Objects, func(o *Object) (needs []*Object) {
-		for _, key := range o.DependsOn {
+		for _, key := range o.dependencies() {
 			if need := objects[key]; need != nil && need != o && o.Want == Present {
 				needs = append(needs, need)
 			}
@@ -170,7 +170,7 @@ func (g *graph) link(a *Action) {
 	}
 	// Dependencies hold through objects that have no action.
 	seen := map[Key]bool{a.Key: true}
-	for pending := slices.Clone(a.Object.DependsOn); len(pending) > 0; pending = pending[1:] {
+	for pending := a.Object.dependencies(); len(pending) > 0; pending = pending[1:] {
 		key := pending[0]
 		if seen[key] {
 			continue
@@ -179,7 +179,7 @@ func (g *graph) link(a *Action) {
 		if first := g.makes[key]; first != nil {
 			g.need(a, first)
 		} else if o := g.objects[key]; o != nil {
-			pending = append(pending, o.DependsOn...)
+			pending = append(pending, o.dependencies()...)
 		}
 	}
 }

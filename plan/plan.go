@@ -1,10 +1,14 @@
 package plan
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"skep/internal/catalog"
 )
 
 // Plan is a set of actions in an order in which they can run.
@@ -14,6 +18,8 @@ type Plan struct {
 	Lineage string    `json:"lineage,omitempty"`
 	Time    time.Time `json:"time"`
 	Goal    Goal      `json:"goal"`
+	// Servers are the clusters that it was made for.
+	Servers map[string]catalog.Server `json:"servers,omitempty"`
 	// Interrupted are actions that a dead run left half done. They are finished first.
 	Interrupted []*Action `json:"interrupted,omitempty"`
 	Actions     []*Action `json:"actions,omitempty"`
@@ -115,6 +121,17 @@ type Problems []Problem
 // Add records a problem with an object.
 func (p *Problems) Add(o *Object, format string, args ...any) {
 	*p = append(*p, Problem{o.Address, o.Source, fmt.Sprintf(format, args...)})
+}
+
+// Take records an error, if there is one: its own problems, or else itself at that place.
+func (p *Problems) Take(err error, address, source string) {
+	found, ok := errors.AsType[Problems](err)
+	if !ok && err != nil {
+		found = Problems{{Text: err.Error()}}
+	}
+	for _, problem := range found {
+		*p = append(*p, Problem{cmp.Or(problem.Address, address), cmp.Or(problem.Source, source), problem.Text})
+	}
 }
 
 // Err returns nil where there is no problem.

@@ -67,9 +67,9 @@ func (l Layout) edges() (needs, neededBy map[*Object][]*Object) {
 		}
 	}
 	for _, o := range l.Objects {
-		keys := o.DependsOn
+		keys := o.dependencies()
 		if o.Key.Kind == TableKind {
-			keys = append(slices.Clone(keys), DatabaseKey(o.Key.Cluster, o.Key.Database))
+			keys = append(keys, DatabaseKey(o.Key.Cluster, o.Key.Database))
 		}
 		for _, key := range keys {
 			for _, other := range byKey[key] {
@@ -93,7 +93,7 @@ func (l Layout) reach(flag string, patterns []string, edges map[*Object][]*Objec
 				pending = append(pending, o)
 			}
 		}
-		if len(pending) == count && !slices.Contains(l.Origins, pattern) {
+		if len(pending) == count && !slices.ContainsFunc(l.Origins, func(origin string) bool { return Covers(pattern, origin) }) {
 			return nil, fmt.Errorf("%s=%s matches nothing: write an address such as table.sales.orders (skep state list prints them)", flag, pattern)
 		}
 	}
@@ -105,4 +105,20 @@ func (l Layout) reach(flag string, patterns []string, edges map[*Object][]*Objec
 		}
 	}
 	return reached, nil
+}
+
+// Replace marks the objects that these -replace flags name.
+func (l Layout) Replace(patterns []string) error {
+	for _, pattern := range patterns {
+		found := slices.ContainsFunc(l.Origins, func(origin string) bool { return Covers(pattern, origin) })
+		for _, o := range l.Objects {
+			if o.Want == Present && o.Matches(pattern) && (o.Content != nil || o.Origin == "" && o.Key.Kind == TableKind) {
+				o.Replace, found = true, true
+			}
+		}
+		if !found {
+			return fmt.Errorf("-replace=%s matches no table, view, registration, mirror or export of this plan", pattern)
+		}
+	}
+	return nil
 }

@@ -72,6 +72,9 @@ func (s *Store) Outcomes(ctx context.Context, run Run) ([]Outcome, error) {
 	var outcomes []Outcome
 	intents := map[string]*Intent{}
 	for _, attempt := range run.Attempts {
+		if attempt.Entries == 0 {
+			continue // gc has deleted it
+		}
 		entries, err := s.readJournal(ctx, run.Number, attempt.Number)
 		if err != nil {
 			return nil, err

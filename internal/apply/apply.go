@@ -184,6 +184,9 @@ func (t *task) prepare(interruptible context.Context) error {
 	return t.compile(ctx, staged)
 }
 
+// FirstHalf ends the ID of the deed that put a definition in place ahead of its content.
+const FirstHalf = "_first"
+
 // defineFirst puts the definition in place as a deed of its own, and leaves the content to do.
 func (t *task) defineFirst(ctx context.Context) error {
 	a := t.Action
@@ -197,7 +200,7 @@ func (t *task) defineFirst(ctx context.Context) error {
 		definition.Record.Version = ""
 	}
 	first := *t
-	first.Intent = &state.Intent{Deed: plan.Deed{ID: t.ID + "_first", Action: &definition, Time: t.Time}}
+	first.Intent = &state.Intent{Deed: plan.Deed{ID: t.ID + FirstHalf, Action: &definition, Time: t.Time}}
 	if err := first.carryOut(ctx); err != nil {
 		return err
 	}

@@ -126,11 +126,7 @@ func (b *builder) fromRestored(ctx context.Context, remains *plan.Remains, chang
 	}
 	remains.Statistics = slices.DeleteFunc(slices.Clone(restored.Statistics), func(s catalog.Statistics) bool { return !dropped[s.Partition] })
 	for _, folder := range b.Action.Quarantine {
-		today := folder
-		for _, move := range restored.Moves {
-			today = catalog.Rebase(today, move.From, move.To)
-		}
-		if exists, err := providers.Exists(ctx, b.cluster.Storage, today); err != nil {
+		if exists, err := providers.Exists(ctx, b.cluster.Storage, b.Action.Today(folder)); err != nil {
 			return err
 		} else if !exists {
 			continue

@@ -128,17 +128,13 @@ func folderHasData(ctx context.Context, c *providers.Cluster, a *plan.Action, fo
 	if folder == "" {
 		return false, nil
 	}
-	if a.Remains != nil {
-		for _, move := range a.Remains.Moves {
-			folder = catalog.Rebase(folder, move.From, move.To)
-		}
-	}
+	folder = a.Today(folder)
 	if risk.Since.IsZero() {
 		return providers.HasData(ctx, c.Storage, folder)
 	}
 	ours := map[string]bool{}
 	for _, move := range a.Moves {
-		ours[catalog.CanonicalLocation(move.From)] = true
+		ours[catalog.CanonicalLocation(a.Today(move.From))] = true
 	}
 	// A file that is moved in keeps its age, but its folder's tells, unless skep itself moved files.
 	filledSince := map[string]bool{}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"skep/plan"
 	"skep/state"
@@ -44,12 +43,13 @@ func (e *Executor) Settle(ctx context.Context, intent *state.Intent) (Standing, 
 	return standing, err
 }
 
-// Recover gives an open action its outcome: it finishes a half-done one, or else takes it back.
-func (e *Executor) Recover(ctx context.Context, journal *state.Journal, open *state.Intent) error {
+// Recover gives an open action its outcome: it finishes a half-done one, or else
+// takes it back. Only that is reported; for the others the event has no status.
+func (e *Executor) Recover(ctx context.Context, journal *state.Journal, open *state.Intent) plan.Event {
 	ctx, intent := context.WithoutCancel(ctx), new(*open)
 	standing, err := e.Settle(ctx, intent)
 	if err != nil {
-		return err
+		return plan.Event{Err: err}
 	}
 	if standing == Partial {
 		return e.timed(ctx, journal, intent, func(t *task, ctx context.Context) error {
@@ -57,17 +57,17 @@ func (e *Executor) Recover(ctx context.Context, journal *state.Journal, open *st
 				return t.undo(ctx, true, errDead)
 			}
 			return t.finish(ctx, true)
-		}).Err
+		})
 	}
 	t, err := e.newTask(ctx, journal, intent)
 	if err != nil {
-		return err
+		return plan.Event{Err: err}
 	}
 	t.discard(ctx)
 	if standing == Untouched {
-		return journal.Conclude(intent, errDead)
+		err = errDead
 	}
-	return journal.Conclude(intent, nil)
+	return plan.Event{Err: journal.Conclude(intent, err)}
 }
 
 // finish takes the steps from the one in doubt on. again: that one may have been taken before.
@@ -113,14 +113,4 @@ func (t *task) undo(ctx context.Context, inclusive bool, cause error) error {
 	}
 	t.discard(ctx)
 	return cmp.Or(t.journal.Conclude(t.Intent, cause), cause)
-}
-
-// Pending returns the action as it will have come out once it is recovered, or nil if it is being taken back.
-func Pending(intent *state.Intent) *plan.Action {
-	if intent.Undoing {
-		return nil
-	}
-	a := *intent.Action
-	a.Needs, a.Hazards, a.Notes = nil, nil, slices.Clone(a.Notes)
-	return &a
 }

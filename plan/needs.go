@@ -1,0 +1,41 @@
+package plan
+
+import (
+	"slices"
+
+	"skep/internal/catalog"
+)
+
+// Needs is what rollbacks draw on: the IDs of remains, the canonical folders
+// that files come back from, and receipts.
+type Needs map[string]bool
+
+// AddNeeds adds what a rollback to the history's checkpoint draws on.
+func (h *History) AddNeeds(needs Needs) {
+	for _, t := range h.tracks {
+		// Files that were moved into a table must be found again even if it was dropped.
+		if t.Remains != nil && (t.Image.Exists() || len(t.Moves) > 0) {
+			needs[t.Remains.ID] = true
+		}
+		for _, p := range t.partitions {
+			if p.remains != nil {
+				needs[p.remains.ID] = true
+			}
+		}
+		for _, move := range slices.Concat(NetMoves(ReverseMoves(t.Moves)), ReverseMoves(t.Returns)) {
+			for _, folder := range catalog.Ancestry(move.From) {
+				needs[folder] = true
+			}
+		}
+		for _, s := range netSwitches(t.Switches) {
+			needs[string(s.Receipt)] = true
+		}
+	}
+}
+
+// Include reports whether anything that the deed put aside is needed.
+func (n Needs) Include(deed *Deed) bool {
+	return n[deed.ID] ||
+		slices.ContainsFunc(deed.Quarantine, func(folder string) bool { return n[catalog.CanonicalLocation(folder)] }) ||
+		slices.ContainsFunc(deed.Switches, func(s Switch) bool { return n[string(s.Receipt)] })
+}
