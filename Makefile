@@ -1,0 +1,39 @@
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X skep/command.Version=$(VERSION)'
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+# The packages that have tests for real servers.
+CLUSTER_PACKAGES = $(shell grep -rl --include='*_test.go' '^//go:build cluster' . | xargs -n1 dirname | sort -u | grep -v '^./bench$$')
+
+.PHONY: build install demo test test-cluster test-full bench lint
+
+build:
+	$(BUILD) -o bin/skep .
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 0755 bin/skep '$(DESTDIR)$(PREFIX)/bin/skep'
+
+demo: build
+	@sh examples/demo.sh '$(CURDIR)/bin/skep'
+
+test:
+	go test ./...
+
+test-cluster: cluster-up
+	go test -tags cluster -count=1 -p 2 -timeout 25m $(CLUSTER_PACKAGES)
+
+test-full: cluster-up
+	SKEP_TEST_FULL=1 go test -tags cluster -count=1 -p 2 -timeout 3h ./...
+
+# The peers are JVMs, and need their optimizing compiler to be measured fairly.
+bench:
+	$(MAKE) cluster-down
+	$(MAKE) cluster-up OPTIMIZE=1
+	go test -tags cluster -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 2h ./bench
+
+lint:
+	go vet -tags cluster ./...
+	$(GOLANGCI_LINT) run ./...
+
+include cluster.mk
