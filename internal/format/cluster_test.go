@@ -47,7 +47,7 @@ func newWarehouse(t testing.TB, c *testcluster.Cluster) *warehouse {
 func (w *warehouse) source(name string) format.Source {
 	ctx := context.Background()
 	table := must(w.metastore.Tables(ctx, w.database, []string{name}))[0]
-	source := format.Source{Table: table, Open: func(ctx context.Context, location string) (format.Handle, error) {
+	source := format.Source{Table: table, Generation: must(w.metastore.Describe(ctx)).Generation, Open: func(ctx context.Context, location string) (format.Handle, error) {
 		return w.storage.Open(ctx, location)
 	}}
 	partitions := []*catalog.Partition{{Storage: table.Storage}}
@@ -92,12 +92,10 @@ func cell(v *rows.Vector, row int) string {
 }
 
 // agree compares each value that skep reads with what an engine does.
-func (w *warehouse) agree(t *testing.T, name string, spark bool) {
+func (w *warehouse) agree(t *testing.T, name string, spark bool, except ...string) {
 	t.Helper()
 	source := w.source(name)
-	if w.Name == "hive2" { // whose JDBC driver knows no unions
-		source.Columns = slices.DeleteFunc(catalog.ColumnNames(source.Table.Storage.Columns), func(name string) bool { return name == "c_union" })
-	}
+	source.Columns = slices.DeleteFunc(catalog.ColumnNames(source.Table.Storage.Columns), func(name string) bool { return slices.Contains(except, name) })
 	fields, got := must(format.NewScan(source)).Fields(), cells(t, source)
 	var selected []string
 	for _, field := range fields {
@@ -185,7 +183,15 @@ func (w *warehouse) checkAllTypes(t *testing.T, name string, table alltypes.Tabl
 				}
 			}
 		}
-		w.agree(t, name, table.Engine == alltypes.Spark)
+		var except []string
+		if table.Engine == alltypes.Hive2 {
+			except = []string{"c_union"} // which its JDBC driver does not know
+			if table.Format == "orc" {
+				// Before 1970, it reads a second less than it wrote where the fraction is under a millisecond.
+				except = append(except, "c_micros", "c_nanos")
+			}
+		}
+		w.agree(t, name, table.Engine == alltypes.Spark, except...)
 	})
 }
 
@@ -266,6 +272,20 @@ func TestChangedTypes(t *testing.T) {
 			w.database, format, columns, w.source("old_"+format).Table.Storage.Location))
 		w.agree(t, "new_"+format, false)
 	}
+}
+
+func TestAlteredTables(t *testing.T) {
+	testcluster.Each(t, func(t *testing.T, c *testcluster.Cluster) {
+		t.Parallel()
+		w := newWarehouse(t, c)
+		for _, stored := range []string{"orc", "parquet", "avro", "textfile"} {
+			c.Hive(t, "USE "+w.database, strings.ReplaceAll("CREATE TABLE @ (a string, b string) PARTITIONED BY (p int) STORED AS @", "@", stored),
+				"INSERT INTO "+stored+" PARTITION (p = 1) VALUES ('1,x', '2')", "ALTER TABLE "+stored+" CHANGE a renamed string",
+				"ALTER TABLE "+stored+" ADD COLUMNS (added int)", "ALTER TABLE "+stored+" SET SERDEPROPERTIES ('field.delim' = ',')",
+				"INSERT INTO "+stored+" PARTITION (p = 1) VALUES ('3', '4', 5)")
+			w.agree(t, stored, false)
+		}
+	})
 }
 
 func TestPartitionsOfOtherShapes(t *testing.T) {

@@ -3,8 +3,6 @@ package format
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"skep/internal/catalog"
 	"skep/internal/rows"
@@ -13,27 +11,6 @@ import (
 // conversion gives a vector's values in another type. The result may share the
 // vector's memory, and lasts until the next call.
 type conversion func(*rows.Vector) *rows.Vector
-
-// evolution is how the columns of a file become those that a table declares now.
-type evolution struct {
-	byPosition bool
-	orc        bool
-	zone       *time.Location
-}
-
-// match finds the stored field for the declared one at index, or returns -1.
-func (e evolution) match(stored []catalog.Field, name string, index int) int {
-	if e.byPosition {
-		if index >= len(stored) {
-			return -1
-		}
-		return index
-	}
-	if exact := slices.IndexFunc(stored, func(f catalog.Field) bool { return f.Name == name }); exact >= 0 {
-		return exact
-	}
-	return slices.IndexFunc(stored, func(f catalog.Field) bool { return strings.EqualFold(f.Name, name) })
-}
 
 func (e evolution) conversion(from, to catalog.Type) (conversion, error) {
 	out := rows.NewVector(to)
@@ -93,7 +70,7 @@ func holds(to, from catalog.Type) bool {
 func (e evolution) nested(from, to catalog.Type) (conversion, error) {
 	sources, conversions := make([]int, len(to.Fields)), make([]conversion, len(to.Fields))
 	for i, field := range to.Fields {
-		sources[i] = evolution{byPosition: e.byPosition || to.Kind != catalog.Struct}.match(from.Fields, field.Name, i)
+		sources[i] = match(from.Fields, field.Name, i, e.fieldsByPosition || to.Kind != catalog.Struct)
 		stored := catalog.Type{Kind: catalog.Void}
 		if sources[i] >= 0 {
 			stored = from.Fields[sources[i]].Type

@@ -35,7 +35,7 @@ func source(name string, columns []catalog.Column, settings map[string]string, f
 		part.Files = append(part.Files, format.File{Location: "/t/" + name, Size: int64(len(data))})
 	}
 	slices.SortFunc(part.Files, func(a, b format.File) int { return cmp.Compare(a.Location, b.Location) })
-	return format.Source{Table: table, Parts: []format.Part{part}, Open: func(_ context.Context, location string) (format.Handle, error) {
+	return format.Source{Table: table, Generation: 2, Parts: []format.Part{part}, Open: func(_ context.Context, location string) (format.Handle, error) {
 		return memoryFile{bytes.NewReader(files[strings.TrimPrefix(location, "/t/")])}, nil
 	}}
 }

@@ -28,9 +28,9 @@ func WhyNotPlain(t *catalog.Table, parts []Part) string {
 
 // layout is how the files of a part are read.
 type layout struct {
-	format     string
-	text       *text.Table // nil where files hold their own schema
-	byPosition bool
+	format   string
+	text     *text.Table // nil where files hold their own schema
+	settings map[string]string
 }
 
 // layouts returns the table's columns, without its keys, and a layout for each part.
@@ -73,7 +73,7 @@ func checkTable(t *catalog.Table) error {
 		return errors.New("it is transactional")
 	case t.Properties[catalog.StorageHandlerProperty] != "":
 		return fmt.Errorf("it has the storage handler %s", t.Properties[catalog.StorageHandlerProperty])
-	case provider != "" && provider != "hive" && !strings.Contains(provider, cmp.Or(t.Storage.Format.Name(), "?")):
+	case isSparks(t) && !strings.Contains(provider, cmp.Or(t.Storage.Format.Name(), "?")):
 		return fmt.Errorf("only Spark reads its source %s", provider)
 	}
 	return nil
@@ -101,27 +101,22 @@ func checkFolders(part *Part) error {
 // settings are what a part's serde sees.
 func settings(t *catalog.Table, s *catalog.Storage) map[string]string {
 	all := map[string]string{}
+	maps.Copy(all, t.Storage.SerdeProperties)
 	maps.Copy(all, s.SerdeProperties)
 	maps.Copy(all, t.Properties)
 	return all
 }
 
 func newLayout(t *catalog.Table, s *catalog.Storage, zone *time.Location) (*layout, error) {
-	l := &layout{format: s.Format.Name()}
-	settings := settings(t, s)
+	l := &layout{format: s.Format.Name(), settings: settings(t, s)}
 	switch l.format {
-	case "orc":
-		l.byPosition = strings.EqualFold(settings["orc.force.positional.evolution"], "true")
-	case "parquet":
-		l.byPosition = strings.EqualFold(settings["parquet.column.index.access"], "true")
-	case "avro":
+	case "orc", "parquet", "avro":
 	case "text", "csv", "json":
 		fields, err := storedFields(t, s)
 		if err != nil {
 			return nil, err
 		}
-		l.byPosition = true
-		l.text, err = text.NewTable(l.format, fields, settings, zone)
+		l.text, err = text.NewTable(l.format, fields, l.settings, zone)
 		return l, err
 	default:
 		return nil, fmt.Errorf("skep has no reader for %s with %s", s.Format.Serde, s.Format.Input)

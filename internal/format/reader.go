@@ -126,7 +126,7 @@ func (r *Reader) repeatKey(index int) func(int) *rows.Vector {
 
 func (r *Reader) column(index int) func(int) *rows.Vector {
 	declared := r.scan.all[index]
-	source := r.evolution.match(r.fields, declared.Name, index)
+	source := r.evolution.column(r.fields, declared.Name, index)
 	if source < 0 {
 		out := rows.NewVector(declared.Type)
 		return func(n int) *rows.Vector { return allNull(out, n) }

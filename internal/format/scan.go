@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -58,6 +57,8 @@ type Source struct {
 	Open    func(ctx context.Context, location string) (Handle, error)
 	// Zone is the cluster's time zone, for files that name none. Nil means UTC.
 	Zone *time.Location
+	// Generation is the metastore's, as in catalog.Server. It decides how ORC's columns are found.
+	Generation int
 	// From drops the splits whose values are all known to be less and not NULL. It filters no rows.
 	From *Bound
 }
@@ -128,7 +129,7 @@ func NewScan(source Source) (*Scan, error) {
 }
 
 func (s *Scan) find(name string) (int, error) {
-	index := evolution{}.match(s.all, name, 0)
+	index := byName(s.all, name)
 	if index < 0 {
 		return 0, fmt.Errorf("%s has no column %s", s.source.Table.Name, name)
 	}
@@ -180,7 +181,7 @@ func (s *Scan) split(whole Split, in input.Bytes) (splits []Split) {
 	column := -1
 	statistics, ok := file.(input.Bounded)
 	if ok && s.bound != nil && s.bounded < s.firstKey {
-		column = evolution.match(file.Fields(), s.all[s.bounded].Name, s.bounded)
+		column = evolution.column(file.Fields(), s.all[s.bounded].Name, s.bounded)
 	}
 	// After a conversion, order and NULLs may not be what the statistics say.
 	comparable := column >= 0 && holds(s.bound.Type, file.Fields()[column].Type)
@@ -206,23 +207,4 @@ func (s *Scan) key(part, index int) *rows.Vector {
 		clock.AppendParsed(v, []byte(value), s.source.Zone)
 	}
 	return v
-}
-
-var positionalName = regexp.MustCompile(`^_col\d+$`)
-
-func (s *Scan) open(split Split, in input.Bytes) (input.File, evolution) {
-	l := s.layouts[split.part]
-	e := evolution{byPosition: l.byPosition, orc: l.format == "orc", zone: s.source.Zone}
-	if l.text != nil {
-		return l.text.Open(split.File, in.Size), e
-	}
-	file := selfDescribing[l.format].open(in, s.source.Zone)
-	if fields := file.Fields(); e.orc {
-		if len(fields) == 6 && fields[1].Name == "originalTransaction" && fields[5].Name == "row" {
-			input.Fail("the file holds the events of a transactional table, but %s is not one", s.source.Table.Name)
-		}
-		// Hive wrote no real names before version 2.
-		e.byPosition = e.byPosition || !slices.ContainsFunc(fields, func(f catalog.Field) bool { return !positionalName.MatchString(f.Name) })
-	}
-	return file, e
 }

@@ -42,6 +42,17 @@ func TestEvolution(t *testing.T) {
 	expectFirst(t, byIndex, "1593604800|abc")
 }
 
+func TestMovedORCColumns(t *testing.T) {
+	s := sharedTable(t, "orc", "timestamp_with_local_timezone.orc", "id int, action string, renamed string")
+	expect(t, s, "1|view|NULL")
+	s.Generation = 4
+	expect(t, s, "1|Alex|view")
+	s.Generation = 3
+	expectError(t, s, "set the table property orc.force.positional.evolution")
+	s.Table.SetProperty("orc.force.positional.evolution", "false")
+	expect(t, s, "1|view|NULL")
+}
+
 func TestListing(t *testing.T) {
 	// trinodb/trino#6485: UNION ALL leaves its rows in sub-directories.
 	expect(t, source("text", columns("n int"), nil, map[string][]byte{

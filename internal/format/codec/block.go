@@ -25,6 +25,9 @@ import (
 // Block decompresses src, in dst's memory if that is large enough, to at most limit bytes.
 type Block func(dst, src []byte, limit int) ([]byte, error)
 
+// bestRatio is more than LZ4 and LZO, which state no length, can compress by.
+const bestRatio = 256
+
 var errTooLong = errors.New("a block holds more than it should")
 
 // Into decompresses into a buffer, and reports bad data through input.Fail.
@@ -54,14 +57,14 @@ func Snappy(dst, src []byte, limit int) ([]byte, error) {
 
 // LZ4 reads a raw LZ4 block.
 func LZ4(dst, src []byte, limit int) ([]byte, error) {
-	dst = rows.Sized(dst, limit)
+	dst = rows.Sized(dst, min(limit, bestRatio*len(src)))
 	n, err := lz4.UncompressBlock(src, dst)
 	return dst[:max(n, 0)], err
 }
 
 // LZO reads a raw LZO1X block.
 func LZO(dst, src []byte, limit int) ([]byte, error) {
-	dst = rows.Sized(dst, limit)
+	dst = rows.Sized(dst, min(limit, bestRatio*len(src)))
 	n, err := lzo.Decompress(src, dst)
 	if err != nil {
 		return nil, err
