@@ -17,10 +17,16 @@ func (n named) value() cty.Value { return n.held }
 // rootVariable is a variable of the root module.
 type rootVariable struct {
 	named
-	name string
+	name      string
+	sensitive bool
 }
 
-func (v rootVariable) addTo(config *Config) { config.Variables = append(config.Variables, v.name) }
+func (v rootVariable) addTo(config *Config) {
+	config.Variables = append(config.Variables, v.name)
+	if v.sensitive {
+		config.SensitiveVariables = append(config.SensitiveVariables, v.name)
+	}
+}
 
 func decodeVariable(b *body) declaration {
 	name := b.labels[0]
@@ -36,7 +42,7 @@ func decodeVariable(b *body) declaration {
 	}
 	b.blocks("validation", nil, func(b *body) { b.validateVariable(name, value, at) })
 	if b.parent == nil {
-		return rootVariable{named{value}, name}
+		return rootVariable{named{value}, name, sensitive}
 	}
 	return named{value}
 }
