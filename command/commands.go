@@ -1,0 +1,24 @@
+package command
+
+// commands are in the order of the help.
+var commands = []command{
+	initCommand,
+	validateCommand,
+	fmtCommand,
+	planCommand,
+	applyCommand,
+	destroyCommand,
+	runCommand,
+	checkpointCommand,
+	historyCommand,
+	rollbackCommand,
+	gcCommand,
+	showCommand,
+	graphCommand,
+	outputCommand,
+	stateListCommand,
+	stateShowCommand,
+	stateRemoveCommand,
+	forceUnlockCommand,
+	versionCommand,
+}

@@ -1,0 +1,54 @@
+package command
+
+import (
+	"context"
+	"time"
+
+	"skep/internal/render"
+)
+
+var gcCommand = command{
+	name: "gc", arguments: "[NAME...]", maxArguments: many,
+	synopsis: "Delete old checkpoints and their quarantine",
+	help: `Shows, asks, and then deletes old checkpoints and the quarantined files that
+only they need. This is the only command that deletes data, and it cannot be
+undone. A named checkpoint is kept until its NAME is given.`,
+	setup: func(in *invocation) action {
+		in.variableFlags()
+		in.parallelismFlag()
+		in.lockFlag()
+		in.approvalFlag()
+		in.verboseFlag()
+		in.listFlag(&in.options.Targets, "target", "Delete what is kept of the table at `ADDRESS`, for an erasure request.")
+		olderThan := 30 * 24 * time.Hour
+		in.durationFlag(&olderThan, "older-than", "Keep what is younger than `AGE`, such as 12h or 90d. Default: 30d.")
+		return func(ctx context.Context, names []string) error {
+			if err := in.openLocked(ctx); err != nil {
+				return err
+			}
+			garbage, err := in.run.PlanGC(ctx, olderThan, names)
+			if err != nil {
+				return err
+			}
+			if garbage.Empty() {
+				in.say("Nothing to delete.")
+				return nil
+			}
+			var items []render.Garbage
+			for _, item := range garbage.Items {
+				items = append(items, render.Garbage{Address: item.Address, What: item.What, Location: item.Location, Bytes: item.Bytes})
+			}
+			if err := render.GarbageText(in.stdout, shownRuns(garbage.Checkpoints...), items, in.style(in.stdout)); err != nil {
+				return err
+			}
+			if err := in.confirm(ctx, "Delete all of this? No rollback can bring it back."); err != nil {
+				return err
+			}
+			if err := in.run.Collect(ctx, garbage); err != nil {
+				return err
+			}
+			in.say("Deleted.")
+			return nil
+		}
+	},
+}

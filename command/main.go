@@ -1,0 +1,154 @@
+// Package command is skep's command line. Each command has a file and an entry in commands.go.
+package command
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/mitchellh/cli"
+	"github.com/posener/complete"
+)
+
+// command is one subcommand.
+type command struct {
+	name string
+	// arguments is their form in the usage line.
+	arguments string
+	// minArguments and maxArguments bound their number.
+	minArguments, maxArguments int
+	synopsis                   string
+	help                       string
+	// setup declares the flags, and returns what runs once they are parsed.
+	setup func(in *invocation) action
+}
+
+type action func(ctx context.Context, arguments []string) error
+
+// many is a maxArguments without a bound.
+const many = 1 << 30
+
+// exitStatus ends a command that has printed all that it has to say.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// Main runs a command line and returns its exit status. -chdir changes the process's folder.
+func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	streams := streams{stdin, stdout, stderr}
+	arguments, err := changeFolder(arguments)
+	if err != nil {
+		return newInvocation(streams).report(err)
+	}
+	app := &cli.CLI{
+		Name: "skep", Version: versionLine(), Args: arguments, Commands: map[string]cli.CommandFactory{},
+		HelpFunc: overview, HelpWriter: stdout, ErrorWriter: stderr,
+		Autocomplete: true, AutocompleteInstall: "install-autocomplete", AutocompleteUninstall: "uninstall-autocomplete",
+	}
+	for _, c := range commands {
+		app.Commands[c.name] = func() (cli.Command, error) { return bind(c, streams), nil }
+	}
+	app.Commands["state"] = func() (cli.Command, error) {
+		return &cli.MockCommand{HelpText: "Usage: skep state list|show|rm [FLAGS] [ADDRESS...]", RunResult: cli.RunResultHelp}, nil
+	}
+	if name := app.Subcommand(); name != "" && app.Commands[name] == nil && os.Getenv("COMP_LINE") == "" {
+		return newInvocation(streams).report(fmt.Errorf("skep has no command %q.%s\nskep -help lists the commands.", name, nearest(name, commandNames())))
+	}
+	status, err := app.Run()
+	if err != nil {
+		return newInvocation(streams).report(err)
+	}
+	return status
+}
+
+// changeFolder obeys and takes off a leading -chdir.
+func changeFolder(arguments []string) ([]string, error) {
+	if len(arguments) == 0 {
+		return []string{"-help"}, nil
+	}
+	name, folder, joined := strings.Cut(arguments[0], "=")
+	if name != "-chdir" && name != "--chdir" {
+		return arguments, nil
+	}
+	arguments = arguments[1:]
+	if !joined || folder == "" {
+		return nil, errors.New("-chdir needs a folder, as in: skep -chdir=warehouse plan")
+	}
+	if err := os.Chdir(folder); err != nil {
+		return nil, fmt.Errorf("-chdir=%s: %w", folder, errors.Unwrap(err))
+	}
+	return changeFolder(arguments)
+}
+
+func commandNames() (names []string) {
+	for _, c := range commands {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// nearest offers the name that given may be a slip for.
+func nearest(given string, names []string) string {
+	best, least := "", 3
+	for _, name := range names {
+		if distance := levenshtein.Distance(strings.ToLower(given), name, nil); distance < min(least, len(given)) {
+			best, least = name, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return " Did you mean " + best + "?"
+}
+
+// bound is a command with its flags declared. It implements cli.Command.
+type bound struct {
+	command
+	in     *invocation
+	action action
+}
+
+func bind(c command, s streams) *bound {
+	in := newInvocation(s)
+	return &bound{c, in, c.setup(in)}
+}
+
+func (b *bound) Run(words []string) int {
+	arguments, err := b.in.parse(words)
+	switch {
+	case err != nil:
+	case len(arguments) < b.minArguments:
+		err = fmt.Errorf("skep %s needs %s", b.name, b.arguments)
+	case len(arguments) > b.maxArguments:
+		err = fmt.Errorf("unexpected argument %q", arguments[b.maxArguments])
+	}
+	if err != nil {
+		return b.in.report(fmt.Errorf("%w\n%s\nskep %s -help lists the flags.", err, b.usage(), b.name))
+	}
+	ctx, stop := b.in.watchSignals()
+	defer stop()
+	err = b.action(ctx, arguments)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("Interrupted.")
+	}
+	status := b.in.report(err)
+	if b.in.run != nil {
+		if err := b.in.run.Close(); err != nil {
+			return b.in.report(err)
+		}
+	}
+	return status
+}
+
+func (b *bound) AutocompleteArgs() complete.Predictor { return complete.PredictFiles("*") }
+
+func (b *bound) AutocompleteFlags() complete.Flags {
+	flags := complete.Flags{}
+	b.in.flags.VisitAll(func(f *flag.Flag) { flags["-"+f.Name] = complete.PredictNothing })
+	return flags
+}

@@ -1,0 +1,48 @@
+#!/bin/sh
+# Shows apply, a change, its plan and a rollback, in a temporary copy of quickstart/.
+# Usage: demo.sh PATH_OF_SKEP
+set -eu
+
+binary=${1:?give the path of the skep binary}
+binary=$(cd "$(dirname "$binary")" && pwd)/$(basename "$binary")
+examples=$(cd "$(dirname "$0")" && pwd)
+copy=$(mktemp -d)
+trap 'rm -rf "$copy"' EXIT
+cp "$examples/quickstart/main.hcl" "$copy"
+cd "$copy"
+
+step() { printf '\n=== %s\n' "$*"; }
+skep() {
+  printf '\n$ skep %s\n' "$*"
+  "$binary" "$@"
+}
+countries=.sandbox/warehouse/sales.db/countries/part-0
+
+step "Create a database, two tables and a view"
+skep apply -auto-approve
+
+step "A job loads rows into sales.countries"
+printf 'FR,France\nJP,Japan\n' >$countries
+cat $countries
+
+step "Edit main.hcl: add a column, and delete the countries table by mistake"
+cp main.hcl main.hcl.before
+awk '/^table "sales" "countries"/, /^}/ { next }
+     /partition_key "day"/ { print "  column \"currency\" { type = \"char(3)\" }\n" }
+     { print }' main.hcl.before >main.hcl
+skep plan -out=change.plan
+
+step "Run that plan"
+skep apply change.plan >apply.log
+sed -n '1,2p; /^Plan:/,$p' apply.log
+test ! -e $countries
+
+step "Undo it: the table returns with its rows"
+skep rollback -auto-approve
+printf '\n$ cat %s\n' $countries
+cat $countries
+
+step "With the edit reverted too, there is nothing to do"
+mv main.hcl.before main.hcl
+skep plan -detailed-exitcode
+skep history
