@@ -47,7 +47,8 @@ func Result(w io.Writer, goal plan.Goal, r *plan.Result, again string, s Style) 
 	undo := fmt.Sprintf("skep rollback -to=%d", r.Checkpoint)
 	if r.Complete() {
 		lines := []line{prose(good, "%s complete! Resources: %s.", name, pastCounts(r.Counts()))}
-		if r.Checkpoint > 0 {
+		// A rollback does not take back what has been let go.
+		if counts := r.Counts(); counts != (plan.Counts{Release: counts.Release}) {
 			lines = append(lines, prose(plain, "To undo it: %s", undo))
 		}
 		return s.write(w, one(lines))

@@ -121,8 +121,6 @@ func nextUndo(runs []state.Run) (plan.Goal, bool) {
 	reverted := map[int]bool{}
 	undoneFrom, mixed := 0, false
 	for i, run := range slices.Backward(runs) {
-		counts := run.Counts
-		counts.Release = 0
 		switch goal := run.Goal; {
 		case undoneFrom != 0 && run.Number >= undoneFrom, reverted[run.Number]:
 		case goal.Command == plan.Rollback && !run.Complete && i == len(runs)-1 && !goal.Partial:
@@ -132,7 +130,7 @@ func nextUndo(runs []state.Run) (plan.Goal, bool) {
 			reverted[goal.Run] = true
 		case goal.Command == plan.Rollback:
 			undoneFrom = goal.To
-		case counts != plan.Counts{}:
+		case run.Counts != plan.Counts{}:
 			for number := range reverted {
 				mixed = mixed || number < run.Number
 			}
