@@ -93,6 +93,13 @@ func (r *Run) checkAction(ctx context.Context, a *plan.Action) error {
 	if a.Op == plan.Release || a.Key.Kind == plan.ExportKind {
 		return nil
 	}
+	for _, properties := range propertiesOf(a.After) {
+		for key, value := range properties {
+			if isSealed(value) && r.Reveal(key, value) == "" {
+				return fmt.Errorf("the plan was made with another secret for property %q than is given now: %w", key, apply.ErrStale)
+			}
+		}
+	}
 	c, err := r.Cluster(ctx, a.Key.Cluster)
 	if err != nil {
 		return err
