@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -89,4 +90,23 @@ func text(t testing.TB, p *plan.Plan, s Style) string {
 
 func markdown(t testing.TB, p *plan.Plan, s Style) string {
 	return rendered(t, func(w io.Writer) error { return Markdown(w, p, s) })
+}
+
+func TestDocsNameEveryJSONField(t *testing.T) {
+	page, err := os.ReadFile("../../docs/json.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sources, _ := filepath.Glob("*.go")
+	for _, name := range sources {
+		source, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, tag := range regexp.MustCompile(`json:"(\w+)`).FindAllSubmatch(source, -1) {
+			if !bytes.Contains(page, []byte("`"+string(tag[1])+"`")) {
+				t.Errorf("docs/json.md lacks %s, of %s", tag[1], name)
+			}
+		}
+	}
 }
