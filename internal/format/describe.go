@@ -45,6 +45,8 @@ type Description struct {
 	Columns []catalog.Column
 	// Rows is UnknownRows for Avro.
 	Rows int64
+	// Metadata is what the writer of a Parquet or Avro file noted in it.
+	Metadata map[string]string
 }
 
 // Describe reads the footer or header of an "orc", "parquet" or "avro" file.
@@ -60,6 +62,9 @@ func Describe(name string, r io.ReaderAt, size int64) (d Description, err error)
 	file := format.open(input.Bytes{ReaderAt: r, Size: size}, time.UTC)
 	for _, field := range file.Fields() {
 		d.Columns = append(d.Columns, catalog.Column{Name: field.Name, Type: field.Type.String()})
+	}
+	if noted, ok := file.(interface{ Metadata() map[string]string }); ok {
+		d.Metadata = noted.Metadata()
 	}
 	for _, section := range file.Sections() {
 		d.Rows = max(d.Rows+section.Rows, UnknownRows)

@@ -43,6 +43,7 @@ type File struct {
 	firstSync int64
 	sections  []input.Section
 	writer    clock.Writer
+	metadata  map[string]string
 }
 
 // Open reads the header. Instants are shown in cluster unless the file names a zone.
@@ -64,7 +65,7 @@ func Open(in input.Bytes, cluster *time.Location) *File {
 		}
 	}
 	f := &File{
-		codec: metadata["avro.codec"], firstSync: in.Size - s.Left(),
+		metadata: metadata, codec: metadata["avro.codec"], firstSync: in.Size - s.Left(),
 		sections: input.Ranges(in.Size, rangeBytes), writer: clock.FromMetadata(metadata, cluster),
 	}
 	f.sync = bytes.Clone(s.Take(syncSize))
@@ -83,6 +84,9 @@ func long(s *input.Stream) int64 {
 
 // Fields implements input.File.
 func (f *File) Fields() []catalog.Field { return f.root.typ.Fields }
+
+// Metadata returns the header's keys and values.
+func (f *File) Metadata() map[string]string { return f.metadata }
 
 // Sections implements input.File. A range owns the blocks whose preceding sync marker starts in it.
 func (f *File) Sections() []input.Section { return f.sections }

@@ -63,6 +63,7 @@ type File struct {
 	sections []input.Section
 	writer   clock.Writer
 	int96    clock.Rules
+	metadata map[string]string
 }
 
 // Open reads the footer. Instants are shown in cluster unless the file names a zone.
@@ -90,6 +91,10 @@ func Open(in input.Bytes, cluster *time.Location) *File {
 		}
 		f.sections = append(f.sections, section)
 	}
+	f.metadata = map[string]string{}
+	for _, pair := range footer.Metadata {
+		f.metadata[pair.Key] = pair.Value
+	}
 	f.learnClock(&footer, cluster)
 	return f
 }
@@ -106,10 +111,7 @@ func (f *File) learnClock(footer *footer, cluster *time.Location) {
 		f.writer.Times.Zone = cluster
 		return
 	}
-	metadata := map[string]string{}
-	for _, pair := range footer.Metadata {
-		metadata[pair.Key] = pair.Value
-	}
+	metadata := f.metadata
 	f.writer = clock.FromMetadata(metadata, cluster)
 	f.int96 = f.writer.Times
 	// Hive's INT96 is a true Julian day, whichever calendar its dates use.
@@ -126,6 +128,9 @@ func (f *File) learnClock(footer *footer, cluster *time.Location) {
 
 // Fields implements input.File.
 func (f *File) Fields() []catalog.Field { return f.root.typ.Fields }
+
+// Metadata returns the footer's keys and values.
+func (f *File) Metadata() map[string]string { return f.metadata }
 
 // Sections implements input.File with the row groups.
 func (f *File) Sections() []input.Section { return f.sections }
