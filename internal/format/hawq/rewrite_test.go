@@ -1,0 +1,134 @@
+package hawq
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"skep/internal/catalog"
+	"skep/internal/format/hawq/hawqtest"
+	"skep/internal/format/input"
+	"skep/internal/format/parquet"
+	"skep/internal/rows"
+	"skep/internal/shared"
+)
+
+// rewritten returns the types and the rows of a file's new form.
+func rewritten(file []byte, columns ...string) (lines []string, err error) {
+	var table []catalog.Column
+	for _, column := range columns {
+		name, kind, _ := strings.Cut(column, " ")
+		table = append(table, catalog.Column{Name: name, Type: kind})
+	}
+	var out bytes.Buffer
+	if err := Rewrite(&out, bytes.NewReader(file), int64(len(file)), table); err != nil {
+		return nil, err
+	}
+	in := input.Bytes{ReaderAt: bytes.NewReader(out.Bytes()), Size: int64(out.Len())}
+	f := parquet.Open(in, time.UTC)
+	lines = []string{catalog.Type{Kind: catalog.Struct, Fields: f.Fields()}.String()}
+	var all []int
+	for i := range f.Fields() {
+		all = append(all, i)
+	}
+	for section := range f.Sections() {
+		batch := rows.NewBatch(f.Fields())
+		for row := range f.Read(in, section, all, new(input.Memory))(batch.Columns) {
+			cells := make([]string, len(all))
+			for i, v := range batch.Columns {
+				if !v.Nulls[row] {
+					cells[i] = string(v.AppendPrimitive(nil, row))
+				}
+			}
+			lines = append(lines, strings.Join(cells, "|"))
+		}
+	}
+	return lines, nil
+}
+
+func sample(t testing.TB, path string) []byte {
+	return read(t, shared.Path(t, "hawq", "extract-1.2/test-data/hawq-data/gpseg0/16385", path))
+}
+
+// The values are those in the answer file of HAWQ's own test.
+func TestRewriteOfHAWQsTableOfAllTypes(t *testing.T) {
+	file := sample(t, "24576/40966.1")
+	for column, want := range map[string]string{
+		"c0 boolean": ",true", "c4 smallint": ",-128,-32768,0,128,32767", "c7 decimal(5,4)": ",0.0001,6.5400",
+		"c8 string": ",123456789a,aaaa      ,bbccddeeff",
+		"c6 bigint": ",-128,-2147483648,-32768,-9223372036854775808,0,128,2147483647,32767,9223372036854775807",
+	} {
+		lines, err := rewritten(file, column)
+		if err != nil {
+			t.Fatal(err)
+		}
+		values := map[string]bool{}
+		for _, line := range lines[1:] {
+			values[line] = true
+		}
+		if got := strings.Join(slices.Sorted(maps.Keys(values)), ","); got != want || len(lines) != 61 || lines[0] != "struct<"+strings.Replace(column, " ", ":", 1)+">" {
+			t.Errorf("%s: got %s, %d rows of %s", column, got, len(lines)-1, lines[0])
+		}
+	}
+	// It has dates of 4713 BC.
+	if _, err := Survey(bytes.NewReader(file), int64(len(file))); err == nil || !strings.Contains(err.Error(), `column "c11": a date is infinite, before 1582`) {
+		t.Errorf("got %v", err)
+	}
+	if lines, err := rewritten(sample(t, "179545/180001.1"), "c0 date"); err != nil || !slices.Contains(lines, "2014-03-02") {
+		t.Errorf("got %q, %v", lines, err)
+	}
+}
+
+func TestRewriteKeepsValuesAndTheTablesOrder(t *testing.T) {
+	file := hawqtest.File(t, "a date, b timestamp, c numeric", "1999-12-31|1999-12-31 23:59:59.999999|-12345.60", "||", "1582-10-15|2000-01-01 00:00:00|0.00")
+	got, err := rewritten(file, "c decimal(38,2)", "new int", "a date", "b timestamp")
+	want := []string{"struct<c:decimal(38,2),a:date,b:timestamp>", "-12345.60|1999-12-31|1999-12-31 23:59:59.999999", "||", "0.00|1582-10-15|2000-01-01 00:00:00"}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if digits, err := Survey(bytes.NewReader(file), int64(len(file))); err != nil || digits["c"] != (Digits{5, 1, 2}) {
+		t.Errorf("got %v, %v", digits, err)
+	}
+	for value, want := range map[string]string{"1.005": "does not fit decimal(4,2)", "100": "does not fit decimal(4,2)", "NaN": "is NaN"} {
+		if _, err := rewritten(hawqtest.File(t, "c numeric", value), "c decimal(4,2)"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", value, err)
+		}
+	}
+}
+
+func TestNumericsKeepEveryDigit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`-?[1-9][0-9]{0,19}\.[0-9]{1,18}|0\.[0-9]{1,38}`).Draw(t, "number")
+		packed := hawqtest.Numeric(text)
+		if rapid.Bool().Draw(t, "short header") {
+			packed = append([]byte{byte(0x80 + len(packed) - 3)}, packed[4:]...)
+		}
+		n, err := readNumeric(packed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d, err := n.unscaled(rows.MaxPrecision, n.shown)
+		if got := string(d.AppendText(nil, n.shown)); err != nil || got != text {
+			t.Fatalf("got %s, %v", got, err)
+		}
+	})
+}
+
+func FuzzRewrite(f *testing.F) {
+	f.Add(hawqtest.File(f, "a date, b timestamp, c numeric", "2020-01-01|2020-01-01 00:00:01|1.5", "||"))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		digits, err := Survey(bytes.NewReader(file), int64(len(file)))
+		if err != nil {
+			return
+		}
+		lines, err := rewritten(file, "a date", "b timestamp", "c decimal(9,2)")
+		if tooLong := digits["c"].Whole > 7 || digits["c"].Fraction > 2; tooLong && err == nil {
+			t.Errorf("%+v were rounded to %q", digits, lines)
+		}
+	})
+}
