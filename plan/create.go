@@ -126,7 +126,7 @@ func (d *differ) replace(a *Action, o *Object, reason string) {
 	live := a.Before.Table
 	drop := &Action{Op: Drop, From: a.From, Before: a.Before, Applied: a.Applied, Reason: reason}
 	switch {
-	case a.Applied == nil && o.Origin == "":
+	case (a.Applied == nil || a.Applied.Guest) && o.Origin == "":
 		d.problems.Add(o, "%s exists and would have to be replaced, because %s: declare it as it is first (skep dump %s prints that)", a.From, reason, a.From.Database)
 	case live.HasOwnMetadata():
 		d.problems.Add(o, "%s would have to be replaced, because %s, but %s keeps its definition: make the change with that engine", a.From, reason, live.SchemaKeeper())

@@ -130,7 +130,7 @@ func (d *differ) present(o *Object, from Key) {
 		d.create(a, o)
 		return
 	}
-	a.Adopts = applied == nil && a.Record != nil && o.Key.Kind != ExportKind
+	a.Adopts = (applied == nil || applied.Guest) && a.Record != nil && !a.Record.Guest && o.Key.Kind != ExportKind
 	if reason := replacementReason(o, live.Table); reason != "" {
 		d.replace(a, o, reason)
 		return

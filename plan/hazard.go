@@ -151,3 +151,14 @@ func shiftCause(before, after []catalog.Column, origins []int, i int) string {
 	}
 	return after[i].Name
 }
+
+// ReadingChanges names the settings, columns aside, by which one table would
+// read another's files differently.
+func ReadingChanges(written, read *catalog.Table) (names []string) {
+	for _, c := range Compare(Image{Table: written}, Image{Table: read}, nil) {
+		if changesReading(c, written, read) {
+			names = append(names, strings.TrimSpace(c.Field+" "+c.Name))
+		}
+	}
+	return names
+}

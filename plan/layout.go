@@ -75,6 +75,8 @@ type Record struct {
 	Address string `json:"address"`
 	// Origin is the address of the registration, mirror or export that yields the object.
 	Origin string `json:"origin,omitempty"`
+	// Guest: the origin only adds to a table that someone else made.
+	Guest bool `json:"guest,omitempty"`
 	// Spec is the last applied declaration.
 	Spec Image `json:"spec,omitzero"`
 	// Partitions are the declared ones, by name, with their declared locations.
@@ -141,6 +143,8 @@ type Object struct {
 	// Awaits are the objects behind those addresses. Unlike DependsOn they are not recorded.
 	Awaits  []Key
 	Content *Content
+	// FilledBy is the address of the registration that gives a declared table its Content.
+	FilledBy string
 	// KeepFiles forbids moving the object's folders, on a drop or a rename.
 	KeepFiles bool
 	// DeriveView asks Hive for a view's columns and expanded text.

@@ -23,6 +23,11 @@ func (r *Record) Matches(pattern string) bool {
 	return Covers(pattern, r.Address) || Covers(pattern, r.Origin) || r.Key.Kind == TableKind && strings.EqualFold(pattern, r.Key.String())
 }
 
+// Matches is Record.Matches, and also covers the registration that fills the object.
+func (o *Object) Matches(pattern string) bool {
+	return o.Record.Matches(pattern) || Covers(pattern, o.FilledBy)
+}
+
 // Matches is Record.Matches for an action.
 func (a *Action) Matches(pattern string) bool {
 	origin := orZero(a.Record).Origin
@@ -112,7 +117,7 @@ func (l Layout) Replace(patterns []string) error {
 	for _, pattern := range patterns {
 		found := slices.ContainsFunc(l.Origins, func(origin string) bool { return Covers(pattern, origin) })
 		for _, o := range l.Objects {
-			if o.Want == Present && o.Matches(pattern) && (o.Content != nil || o.Origin == "" && o.Key.Kind == TableKind) {
+			if o.Want == Present && o.Matches(pattern) && (o.Content != nil || o.Origin == "" && o.Key.Kind == TableKind && o.Record.Matches(pattern)) {
 				o.Replace, found = true, true
 			}
 		}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -105,7 +106,7 @@ func (r *Run) desired(ctx context.Context, goal *plan.Goal) (layout plan.Layout,
 	}
 	if len(r.options.Only) > 0 {
 		layout.Objects = slices.DeleteFunc(layout.Objects, func(o *plan.Object) bool {
-			return !slices.ContainsFunc(r.options.Only, func(pattern string) bool { return plan.Covers(pattern, o.Origin) })
+			return !slices.ContainsFunc(r.options.Only, func(pattern string) bool { return plan.Covers(pattern, cmp.Or(o.Origin, o.FilledBy)) })
 		})
 	}
 	if layout, err = layout.Select(r.options.Targets, r.options.Excludes); err != nil {
