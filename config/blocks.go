@@ -32,16 +32,17 @@ var blockTypes map[string]*blockType
 func init() {
 	name, table := []string{"name"}, []string{"database", "name"}
 	blockTypes = map[string]*blockType{
-		"cluster":   {labels: name, decode: decodeCluster, root: "cluster", rootOnly: true},
-		"state":     {decode: decodeState, rootOnly: true},
-		"database":  {labels: name, decode: decodeDatabase, root: "database", object: true, foldLabels: true},
-		"table":     {labels: table, decode: decodeTable, root: "table", object: true, foldLabels: true, numerous: true},
-		"view":      {labels: table, decode: decodeView, root: "view", object: true, foldLabels: true, numerous: true},
-		"directory": {labels: name, decode: decodeDirectory, root: "directory", object: true},
-		"variable":  {labels: name, decode: decodeVariable, root: "var"},
-		"locals":    {labels: nil, decode: decodeLocal, root: "local"},
-		"output":    {labels: name, decode: decodeOutput},
-		"module":    {labels: name, decode: decodeModule, root: "module", object: true},
-		"removed":   {decode: decodeRemoved, repeatable: true},
+		"cluster":      {labels: name, decode: decodeCluster, root: "cluster", rootOnly: true},
+		"state":        {decode: decodeState, rootOnly: true},
+		"database":     {labels: name, decode: decodeDatabase, root: "database", object: true, foldLabels: true},
+		"table":        {labels: table, decode: decodeTable, root: "table", object: true, foldLabels: true, numerous: true},
+		"view":         {labels: table, decode: decodeView, root: "view", object: true, foldLabels: true, numerous: true},
+		"directory":    {labels: name, decode: decodeDirectory, root: "directory", object: true},
+		"registration": {labels: name, decode: decodeRegistration, root: "registration", object: true},
+		"variable":     {labels: name, decode: decodeVariable, root: "var"},
+		"locals":       {labels: nil, decode: decodeLocal, root: "local"},
+		"output":       {labels: name, decode: decodeOutput},
+		"module":       {labels: name, decode: decodeModule, root: "module", object: true},
+		"removed":      {decode: decodeRemoved, repeatable: true},
 	}
 }

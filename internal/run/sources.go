@@ -37,7 +37,7 @@ type sourceKind struct {
 }
 
 func sourceKinds() []sourceKind {
-	return []sourceKind{}
+	return []sourceKind{registrationKind}
 }
 
 func (r *Run) runners() map[string]plan.Runner {
@@ -119,7 +119,7 @@ func linkOrigins(objects []*plan.Object) {
 		if o.Want == plan.Present && o.Origin != "" {
 			keys[o.Origin] = append(keys[o.Origin], o.Key)
 		} else if o.Want == plan.Present {
-			keys[o.Address] = []plan.Key{o.Key}
+			keys[o.Address], keys[o.FilledBy] = []plan.Key{o.Key}, []plan.Key{o.Key}
 		}
 	}
 	for _, o := range objects {

@@ -1,0 +1,300 @@
+package register
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"skep/config"
+	"skep/internal/catalog"
+	"skep/internal/format/hawq"
+	"skep/internal/rows"
+	"skep/plan"
+)
+
+// inspectFiles reads the schema of each file, as far as the manifest lists it.
+func (l *load) inspectFiles(ctx context.Context) error {
+	for _, p := range l.parts {
+		for _, f := range p.files {
+			// A repair that leaves a file as it is cannot make it fit less.
+			if f.Size > 0 && (l.Block.Manifest.Mode != config.Repair || l.source.Hive == nil || f.isCut()) {
+				f.format = ownSchema(l.writtenAs(p))
+			}
+		}
+	}
+	files := slices.DeleteFunc(l.allFiles(), func(f *listedFile) bool { return f.format == "" })
+	faults := make([]error, len(files))
+	err := each(ctx, files, func(i int, f *listedFile) error {
+		faults[i] = l.inspect(ctx, f)
+		return nil
+	})
+	for i, fault := range faults {
+		if f := files[i]; fault != nil && f.isCut() {
+			l.fail("%s, up to its recorded size of %d bytes: %v", f.Location, f.Size, fault)
+		} else if fault != nil {
+			l.fail("%s: %v", f.Location, fault)
+		}
+	}
+	return err
+}
+
+func (l *load) inspect(ctx context.Context, f *listedFile) error {
+	d, err := describe(ctx, l.Cluster.Storage, f.format, f.Location, f.Size)
+	if err != nil {
+		return err
+	}
+	if f.Rows >= 0 && d.Rows >= 0 && f.Rows != d.Rows {
+		return fmt.Errorf("it has %s, and the manifest's tupcount says %d: extract the table again", count(d.Rows, "row"), f.Rows)
+	}
+	f.columns, f.Rows = d.Columns, max(f.Rows, d.Rows)
+	schema, isHAWQ := d.Metadata[hawq.SchemaKey]
+	if !isHAWQ {
+		return nil
+	}
+	if f.columns, f.isHAWQ = hawq.FileColumns(schema), true; !f.isRewritten() {
+		return nil
+	}
+	return withFile(ctx, l.Cluster.Storage, f.Location, func(r io.ReaderAt) (err error) {
+		f.digits, err = hawq.Survey(r, f.Size)
+		return err
+	})
+}
+
+// writtenAs is the table for which a part's files were written.
+func (l *load) writtenAs(p *part) *catalog.Table {
+	t := *l.written
+	if p.written != nil {
+		t.Storage = *p.written
+	}
+	return &t
+}
+
+// checkSchema makes sure that the table will read the files as their writer meant them.
+func (l *load) checkSchema(context.Context) error {
+	if l.source.Hive == nil {
+		if l.written.Storage.Columns = l.hawqColumns(); l.failed() {
+			return nil
+		}
+		if l.defines {
+			l.table.Storage.Columns = l.written.Storage.Columns
+		}
+	}
+	for _, column := range slices.Concat(l.written.Storage.Columns, l.written.PartitionKeys) {
+		if _, err := catalog.ParseType(column.Type); err != nil {
+			l.fail("%s: column %q: %v", l.Block.Manifest.File, column.Name, err)
+		}
+	}
+	checked := map[string]bool{}
+	once := func(what ...any) bool {
+		id := fmt.Sprint(what...)
+		defer func() { checked[id] = true }()
+		return !checked[id]
+	}
+	for _, p := range l.parts {
+		written, read := l.writtenAs(p), *l.table
+		read.Storage = l.storageOf(p)
+		if !slices.ContainsFunc(p.files, func(f *listedFile) bool { return f.Size > 0 }) && p.values != nil {
+			continue
+		}
+		if once(written.Storage, read.Storage.Format, read.Storage.SerdeProperties, read.Storage.Bucketing) {
+			l.checkSettings(written.Clone(), read.Clone())
+			l.checkColumns(written)
+		}
+		for _, f := range p.files {
+			if f.columns != nil && !l.failed() && once(f.columns, f.isHAWQ) {
+				l.checkFile(f, written)
+			}
+		}
+	}
+	return nil
+}
+
+// hawqColumns returns the manifest's columns in Hive's types, without one that becomes a partition key.
+func (l *load) hawqColumns() (columns []catalog.Column) {
+	declared, files := l.source.Columns, l.allFiles()
+	if at := slices.IndexFunc(files, func(f *listedFile) bool { return f.isHAWQ }); declared == nil && at >= 0 {
+		declared = files[at].columns
+	} else if declared == nil && l.defines {
+		l.fail("%s names no columns and lists no file that does: declare the table with a table block", l.Block.Manifest.File)
+	}
+	for _, column := range declared {
+		kind, err := hawq.HiveKind(column)
+		t := string(kind)
+		if err != nil {
+			l.fail("%s: %v", l.Block.Manifest.File, err)
+		} else if kind == catalog.Decimal {
+			t = l.decimalFor(column.Name, files)
+		}
+		if catalog.ColumnIndex(l.table.PartitionKeys, column.Name) < 0 {
+			columns = append(columns, catalog.Column{Name: column.Name, Type: t, Comment: column.Comment})
+		}
+	}
+	return columns
+}
+
+// unknownScale is for a numeric column that has only NULLs so far.
+const unknownScale = 10
+
+// decimalFor chooses the type of a numeric, whose precision and scale no manifest gives.
+func (l *load) decimalFor(name string, files []*listedFile) string {
+	if at := catalog.ColumnIndex(l.table.Columns(), name); at >= 0 && strings.HasPrefix(catalog.CanonicalType(l.table.Columns()[at].Type), string(catalog.Decimal)) {
+		return l.table.Columns()[at].Type
+	}
+	var need hawq.Digits
+	hasValues := false
+	for _, f := range files {
+		if at := catalog.ColumnIndex(f.columns, name); at >= 0 && !f.isHAWQ {
+			return f.columns[at].Type
+		}
+		digits, ok := f.digits[name]
+		need, hasValues = need.Max(digits), hasValues || ok
+	}
+	if !hasValues {
+		need.Shown = unknownScale
+	}
+	if need.Whole+need.Fraction > rows.MaxPrecision {
+		l.fail("column %q needs %d digits before the point and %d after it, and Hive's decimals have %d in all: in HAWQ, round the column or cast it to text, and extract again", name, need.Whole, need.Fraction, rows.MaxPrecision)
+	}
+	return catalog.Type{Kind: catalog.Decimal, Precision: rows.MaxPrecision, Scale: min(need.Shown, rows.MaxPrecision-need.Whole)}.String()
+}
+
+// checkSettings compares all but the columns.
+func (l *load) checkSettings(written, read *catalog.Table) {
+	have, want := written.Storage.Bucketing, read.Storage.Bucketing
+	if want.Count > 0 && (fmt.Sprint(have) != fmt.Sprint(want) || bucketingVersion(written) != bucketingVersion(read)) ||
+		read.IsSparkSource() && sparkBuckets(read) != "" && sparkBuckets(written) != sparkBuckets(read) {
+		l.fail("%s is bucketed, and the manifest's files were not hashed in the same way, so queries would miss rows: register them as another table, and copy the rows with INSERT … SELECT", read.Name)
+	}
+	if format := ownSchema(written); format != "" && format == ownSchema(read) {
+		return
+	}
+	written.Storage.Bucketing, written.Storage.Skew = want, read.Storage.Skew
+	written.SetProperty(catalog.BucketingVersionProperty, bucketingVersion(read))
+	read.SetProperty(catalog.BucketingVersionProperty, bucketingVersion(read))
+	if changes := plan.ReadingChanges(written, read); len(changes) > 0 {
+		l.fail("%s would misread the manifest's %s files, as it differs in %s: register them as another table", read.Name, l.source.Format, strings.Join(changes, ", "))
+	}
+}
+
+// sparkBuckets spells Spark's own bucketing, which stands in properties.
+func sparkBuckets(t *catalog.Table) string {
+	var settings []string
+	for key, value := range t.Properties {
+		if lower := strings.ToLower(key); catalog.IsSparkSchemaProperty(key) && (strings.Contains(lower, "bucket") || strings.Contains(lower, "sort")) {
+			settings = append(settings, key+"="+value)
+		}
+	}
+	slices.Sort(settings)
+	return strings.Join(settings, " ")
+}
+
+// checkColumns finds each of the manifest's columns in the table.
+func (l *load) checkColumns(written *catalog.Table) {
+	columns, matching := l.table.Columns(), l.table.Matching()
+	if l.defines {
+		return
+	}
+	for i, column := range l.written.Columns() {
+		switch at := catalog.ColumnIndex(columns, column.Name); {
+		case at < 0:
+			l.fail("the manifest has the column %q, and %s has only (%s): add the column first", column.Name, l.table.Name, spell(columns))
+		case matching.ByPosition && at != i:
+			l.fail("column %q is number %d in the manifest and %d in %s, whose files are read by position: register them as another table", column.Name, i+1, at+1, l.table.Name)
+		case !catalog.SameType(column.Type, columns[at].Type) && !plan.Readable(written, column.Type, columns[at].Type):
+			l.fail("column %q is %s in the manifest, which %s cannot read as %s without loss: widen the column first", column.Name, column.Type, l.table.Name, columns[at].Type)
+		}
+	}
+	for _, column := range columns {
+		if len(l.written.Columns()) > 0 && catalog.ColumnIndex(l.written.Columns(), column.Name) < 0 {
+			l.note("The manifest lacks column %q, which is NULL in its rows.", column.Name)
+		}
+	}
+}
+
+// checkFile compares a file's own columns with the table's.
+func (l *load) checkFile(f *listedFile, written *catalog.Table) {
+	columns, shared := l.table.Columns(), 0
+	for i, column := range f.columns {
+		at := catalog.ColumnIndex(columns, column.Name)
+		if at < 0 && f.format == "orc" && isPositional(f.columns) && i < len(columns) {
+			at = i
+		}
+		switch {
+		case catalog.ColumnIndex(l.table.PartitionKeys, column.Name) >= 0:
+		case at < 0 && l.source.Hive != nil:
+			l.note("Some files have the column %q, which neither the manifest nor the table has. It is not read.", column.Name)
+		case at < 0:
+			l.fail("%s has the column %q, and %s has only (%s): correct the manifest, or add the column", f.Location, column.Name, l.table.Name, spell(columns))
+		case !fits(f, column, columns[at], written):
+			l.fail("%s holds column %q as %s, which cannot be read as %s without loss: correct the manifest, or widen the column", f.Location, column.Name, column.Type, columns[at].Type)
+			fallthrough
+		default:
+			shared++
+		}
+	}
+	if shared == 0 && !l.failed() {
+		l.fail("%s has the columns (%s), and none is among those of %s, (%s): correct the manifest", f.Location, spell(f.columns), l.table.Name, spell(columns))
+	}
+}
+
+func fits(f *listedFile, column, read catalog.Column, written *catalog.Table) bool {
+	if f.isHAWQ {
+		kind, err := hawq.HiveKind(column)
+		to, _ := catalog.ParseType(read.Type)
+		return err == nil && (kind == catalog.Decimal && to.Kind == kind || kind != catalog.Decimal && plan.Readable(written, string(kind), read.Type))
+	}
+	if plan.Readable(written, column.Type, read.Type) {
+		return true
+	}
+	// Writers leave out what the manifest knows: that an int is a smallint, or bytes are text.
+	at := catalog.ColumnIndex(written.Columns(), read.Name)
+	return at >= 0 && f.format != "orc" && plan.Readable(written, stored(column.Type), stored(written.Columns()[at].Type))
+}
+
+// stored returns a type as Parquet and Avro keep it, without its annotations.
+func stored(text string) string {
+	var strip func(t catalog.Type) catalog.Type
+	strip = func(t catalog.Type) catalog.Type {
+		switch t.Kind {
+		case catalog.TinyInt, catalog.SmallInt:
+			t.Kind = catalog.Int
+		case catalog.String, catalog.Varchar, catalog.Char:
+			t.Kind = catalog.Binary
+		case catalog.TimestampLocalTZ:
+			t.Kind = catalog.Timestamp
+		default:
+		}
+		for i := range t.Fields {
+			t.Fields[i].Type = strip(t.Fields[i].Type)
+		}
+		return t
+	}
+	t, _ := catalog.ParseType(text)
+	return strip(t).String()
+}
+
+// checkDigits makes sure that no numeric of a file that is rewritten gets rounded.
+func (l *load) checkDigits(f *listedFile) {
+	for _, column := range l.table.Columns() {
+		need, isNumeric := f.digits[column.Name]
+		if t, _ := catalog.ParseType(column.Type); isNumeric && (need.Whole > t.Precision-t.Scale || need.Fraction > t.Scale) {
+			l.fail("%s: column %q needs %d digits before the point and %d after it, which %s lacks: register the files as another table", f.Location, column.Name, need.Whole, need.Fraction, column.Type)
+		}
+	}
+}
+
+// widensKey reports whether every value of one type of partition key is one of the other.
+func widensKey(written, read string) bool {
+	text, _ := catalog.NamedFormat("text")
+	return plan.Readable(&catalog.Table{Storage: catalog.Storage{Format: text}}, written, read)
+}
+
+func spell(columns []catalog.Column) string {
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		parts[i] = column.Name + " " + column.Type
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,194 @@
+package register
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"skep/internal/catalog"
+	"skep/plan"
+	"skep/providers"
+)
+
+// folderScan is what a table's folder holds that skep has not seen.
+type folderScan struct {
+	keys       []catalog.Column
+	partitions []plan.WantedPartition
+	files      []providers.FileInfo
+	// ledger is of all that is there now.
+	ledger ledger
+}
+
+// leaf is a folder on the way down to the data files.
+type leaf struct {
+	providers.FileInfo
+	values  []string
+	entries []providers.FileInfo
+	listed  bool
+}
+
+func (p *planner) scan(ctx context.Context, root string, live *catalog.Table) (*folderScan, error) {
+	s := &folderScan{}
+	leaves, err := p.descend(ctx, s, root, live)
+	if err != nil {
+		return nil, err
+	}
+	registered, err := p.partitionNames(ctx, live)
+	if err != nil {
+		return nil, err
+	}
+	var seen ledger
+	if record := p.registered(p.Block.Table); record != nil && live != nil && !p.Replace && plan.SameColumns(record.Spec.Table.Columns(), live.Columns()) {
+		seen = readLedger(record.Memo)
+	}
+	if len(s.keys) > 0 {
+		leaves = p.changedLeaves(s, leaves, registered, &seen)
+	}
+	if err := p.listLeaves(ctx, leaves); err != nil {
+		return nil, err
+	}
+	for _, l := range leaves {
+		if err := p.takeFiles(ctx, s, l); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.keys) == 0 {
+		for _, file := range s.files {
+			s.ledger.add(file)
+		}
+		s.files = slices.DeleteFunc(s.files, func(file providers.FileInfo) bool { return s.ledger.agrees(&seen, file) })
+	}
+	return s, nil
+}
+
+func (p *planner) partitionNames(ctx context.Context, live *catalog.Table) (map[string]bool, error) {
+	if live == nil || len(live.PartitionKeys) == 0 {
+		return nil, nil
+	}
+	names, err := p.Cluster.Metastore.PartitionNames(ctx, live.Name)
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set, err
+}
+
+func (p *planner) listLeaves(ctx context.Context, leaves []*leaf) error {
+	var folders []string
+	leaves = slices.DeleteFunc(slices.Clone(leaves), func(l *leaf) bool { return l.listed })
+	for _, l := range leaves {
+		folders = append(folders, l.Location)
+	}
+	listings, err := listAll(ctx, p.Cluster.Storage, folders)
+	for i, l := range leaves {
+		l.entries, l.listed = listings[i], true
+	}
+	return err
+}
+
+// tableFormats are the folders in which other systems list the files that count.
+var tableFormats = map[string]catalog.SchemaKeeper{"_delta_log": catalog.Delta, ".hoodie": catalog.Hudi}
+
+// descend returns the folders that hold the data files, and sets the keys. Where
+// the table gives those, the last level is not listed.
+func (p *planner) descend(ctx context.Context, s *folderScan, root string, live *catalog.Table) ([]*leaf, error) {
+	level := []*leaf{{FileInfo: providers.FileInfo{Location: root}}}
+	if live != nil {
+		s.keys = live.PartitionKeys
+	}
+	for depth := 0; live == nil || depth < len(s.keys); depth++ {
+		if err := p.listLeaves(ctx, level); err != nil {
+			return nil, err
+		}
+		var next []*leaf
+		var others []providers.FileInfo
+		for _, parent := range level {
+			for _, entry := range parent.entries {
+				base := catalog.Base(entry.Location)
+				key, value, isPair := strings.Cut(base, "=")
+				key = catalog.Fold(catalog.UnescapePathName(key))
+				switch {
+				case tableFormats[base] != "":
+					p.fail("%s is a %s table, whose log says which files count: register it with that engine", root, tableFormats[base])
+				case catalog.IsHidden(base):
+				case !entry.IsDir || !isPair || key == "" || value == "" || depth < len(s.keys) && s.keys[depth].Name != key:
+					others = append(others, entry)
+				default:
+					if depth == len(s.keys) {
+						// As text, every value stays what its folder says: 007 is not 7.
+						s.keys = append(s.keys, catalog.Column{Name: key, Type: string(catalog.String)})
+					}
+					next = append(next, &leaf{FileInfo: entry, values: append(slices.Clip(parent.values), catalog.UnescapePathName(value))})
+				}
+			}
+		}
+		if depth == len(s.keys) {
+			break
+		}
+		if catalog.ColumnIndex(s.keys, s.keys[depth].Name) < depth {
+			p.fail("the folders in %s have the key %q twice: rename one level", root, s.keys[depth].Name)
+		}
+		for _, entry := range others {
+			if err := p.refuseData(ctx, entry, "lies where folders named "+s.keys[depth].Name+"=VALUE are expected"); err != nil {
+				return nil, err
+			}
+		}
+		level = next
+	}
+	return level, nil
+}
+
+// refuseData reports an entry that has rows which the table would not show.
+func (p *planner) refuseData(ctx context.Context, entry providers.FileInfo, why string) (err error) {
+	hasData := entry.Size > 0
+	if entry.IsDir {
+		hasData, err = providers.HasData(ctx, p.Cluster.Storage, entry.Location)
+	}
+	if hasData {
+		p.fail("%s %s, so the table would miss its rows: move it, or start its name with _", entry.Location, why)
+	}
+	return err
+}
+
+// changedLeaves adds the new partitions, and returns the folders whose files may be new.
+func (p *planner) changedLeaves(s *folderScan, leaves []*leaf, registered map[string]bool, seen *ledger) []*leaf {
+	var old ledger
+	folders, fresh := make(map[string]string, len(leaves)), map[*leaf]bool{}
+	for _, l := range leaves {
+		name := catalog.PartitionName(s.keys, l.values)
+		if other, taken := folders[name]; taken {
+			p.fail("%s and %s are both partition %s: move the files into one of them", other, l.Location, name)
+		}
+		folders[name] = l.Location
+		if s.ledger.add(l.FileInfo); registered[name] {
+			old.add(l.FileInfo)
+			continue
+		}
+		fresh[l] = true
+		s.partitions = append(s.partitions, plan.WantedPartition{
+			Partition: &catalog.Partition{Values: l.values, Storage: catalog.Storage{Location: l.Location}}, AddOnly: true, KeepFiles: true,
+		})
+	}
+	return slices.DeleteFunc(leaves, func(l *leaf) bool { return !fresh[l] && old.agrees(seen, l.FileInfo) })
+}
+
+func (p *planner) takeFiles(ctx context.Context, s *folderScan, l *leaf) error {
+	for _, entry := range l.entries {
+		switch {
+		case catalog.IsHidden(catalog.Base(entry.Location)):
+		case entry.IsDir:
+			if err := p.refuseData(ctx, entry, "is a folder where data files are expected"); err != nil {
+				return err
+			}
+			fallthrough
+		case entry.Size == 0:
+			// It can fill without a change to the time of its folder.
+			if len(s.keys) > 0 {
+				s.ledger.doubt(l.FileInfo)
+			}
+		default:
+			s.files = append(s.files, entry)
+		}
+	}
+	return nil
+}
