@@ -5,6 +5,7 @@ package format_test
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
 	"fmt"
 	"testing"
 
@@ -31,6 +32,15 @@ func BenchmarkDecode(b *testing.B) {
 			source.Open = func(_ context.Context, location string) (format.Handle, error) {
 				return memoryFile{bytes.NewReader(files[location])}, nil
 			}
+			// These files are too large to be read in one piece, which no other test's are.
+			must(0, eachBatch(source, func(batch *rows.Batch) error {
+				for row, id := range batch.Columns[0].Ints {
+					if token := fmt.Sprintf("%x", md5.Sum(fmt.Append(nil, id))); string(batch.Columns[8].Bytes[row]) != token {
+						b.Fatalf("%s is not %s", batch.Place(row, 8), token)
+					}
+				}
+				return nil
+			}))
 			b.ReportAllocs()
 			for b.Loop() {
 				count := 0

@@ -249,7 +249,7 @@ func same(v *rows.Vector, row int, want any) bool {
 		}
 		return equal
 	case catalog.Binary:
-		return fmt.Sprint(v.Bytes[row]) == fmt.Sprint(items)
+		return fmt.Sprintf("%d", v.Bytes[row]) == fmt.Sprint(items)
 	default:
 		return samePrimitive(v, row, fmt.Sprint(want))
 	}

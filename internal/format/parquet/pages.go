@@ -171,7 +171,7 @@ func (p *pages) readLevels(repetitions, definitions []byte, n int) (present int)
 func (p *pages) readValues(encoding format.Encoding, data []byte, n int) {
 	switch {
 	case n == 0:
-	case encoding == format.PlainDictionary, encoding == format.RLEDictionary:
+	case encoding == format.PlainDictionary, encoding == format.RLEDictionary: //nolint:staticcheck // Hive and Spark still write it
 		rest := input.Over(data)
 		width := uint(rest.Take(1)[0])
 		p.page.indexes = unpackRuns(p.indexes, rest.Peek(0), n, width)
