@@ -88,11 +88,9 @@ func (r *Run) Forget(ctx context.Context, patterns []string) ([]string, error) {
 	return slices.Compact(addresses), errors.Join(err, journal.End(ctx, false))
 }
 
-var checkpointName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.:-]{0,99}$`)
-
 // Checkpoint records a named checkpoint of what skep owns, and returns its number.
 func (r *Run) Checkpoint(ctx context.Context, name string) (int, error) {
-	if !checkpointName.MatchString(name) || regexp.MustCompile(`^\d+$`).MatchString(name) {
+	if !regexp.MustCompile(`^[\pL\pN][\pL\pN_.:-]{0,99}$`).MatchString(name) || regexp.MustCompile(`^\d+$`).MatchString(name) {
 		return 0, fmt.Errorf("%q cannot name a checkpoint: use up to 100 letters, digits and _ . : -, and not digits alone", name)
 	}
 	if err := r.recover(ctx, r.executor(nil), &plan.Result{}); err != nil {
