@@ -80,8 +80,13 @@ func readText(path string) ([]byte, error) {
 	return cleanText(src), nil
 }
 
+// cleanText also ends lines at a lone CR, or a comment would swallow the blocks after it.
 func cleanText(src []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(src, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	src = bytes.ReplaceAll(bytes.TrimPrefix(src, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	if bytes.ContainsRune(src, '\r') {
+		return bytes.ReplaceAll(src, []byte("\r"), []byte("\n"))
+	}
+	return src
 }
 
 func (l *loader) relative(path string) string {

@@ -266,3 +266,10 @@ output "table" { value = table.x.raw }`, "events/note.txt", "\ufeffa\r\nb")
 	equal(t, c.Outputs, []Output{{Name: "names", JSON: []byte(`{"clicks":"web.clicks","views":"web.views"}`),
 		Text: "{\n  clicks = \"web.clicks\"\n  views  = \"web.views\"\n}"}})
 }
+
+func TestLoneCREndsAComment(t *testing.T) {
+	config := loadText(t, strings.ReplaceAll("# The warehouse\n"+warehouse, "\n", "\r"))
+	if want := len(loadText(t, warehouse).Tables); len(config.Tables) != want || want == 0 {
+		t.Errorf("%d tables, want %d", len(config.Tables), want)
+	}
+}
