@@ -121,6 +121,7 @@ func (c *changes) columns(field string, before, after []catalog.Column, renames 
 		return
 	}
 	origins := columnOrigins(before, after, renames)
+	*c = slices.Grow(*c, max(len(after)-len(before), len(before)-len(after)))
 	// A column has moved only if the kept ones have changed their order.
 	kept := slices.DeleteFunc(slices.Sorted(slices.Values(origins)), func(i int) bool { return i < 0 })
 	rank := 0
@@ -134,7 +135,7 @@ func (c *changes) columns(field string, before, after []catalog.Column, renames 
 			}
 			rank++
 		}
-		if !catalog.SameType(old.Type, column.Type) {
+		if origins[i] < 0 || !catalog.SameType(old.Type, column.Type) {
 			c.part(field, column.Name, "", old.Type, column.Type)
 		}
 		if origins[i] < 0 && rank < len(kept) {
