@@ -127,7 +127,9 @@ func (in *invocation) parallelismFlag() {
 	in.numberFlag(&in.options.Parallelism, "parallelism", fmt.Sprintf("Work on at most `N` objects at once. Default: %d.", run.DefaultParallelism))
 }
 
+// lockFlag belongs to every command that writes to the state.
 func (in *invocation) lockFlag() {
+	in.writes = true
 	in.durationFlag(&in.options.LockTimeout, "lock-timeout", "Wait up to `TIME`, such as 5m, for another run to release the lock.")
 }
 

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"skep/internal/render"
@@ -12,7 +13,8 @@ var gcCommand = command{
 	synopsis: "Delete old checkpoints and their quarantine",
 	help: `Shows, asks, and then deletes old checkpoints and the quarantined files that
 only they need. This is the only command that deletes data, and it cannot be
-undone. A named checkpoint is kept until its NAME is given.`,
+undone. A named checkpoint is kept until its NAME is given; then only the named
+ones go.`,
 	setup: func(in *invocation) action {
 		in.variableFlags()
 		in.parallelismFlag()
@@ -23,6 +25,9 @@ undone. A named checkpoint is kept until its NAME is given.`,
 		olderThan := 30 * 24 * time.Hour
 		in.durationFlag(&olderThan, "older-than", "Keep what is younger than `AGE`, such as 12h or 90d. Default: 30d.")
 		return func(ctx context.Context, names []string) error {
+			if in.given("older-than") && len(names)+len(in.options.Targets) > 0 {
+				return errors.New("-older-than goes with neither a NAME nor -target, which delete whatever the age.")
+			}
 			if err := in.openLocked(ctx); err != nil {
 				return err
 			}

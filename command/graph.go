@@ -63,6 +63,9 @@ func declaredGraph(cfg *config.Config) []render.Node {
 	for _, d := range cfg.Directories {
 		blocks = append(blocks, d.Block)
 	}
+	for _, r := range cfg.Registrations {
+		blocks = append(blocks, r.Block)
+	}
 	for _, t := range cfg.Tables {
 		addresses[plan.TableKey(t.Cluster, t.Table.Name)] = t.Address
 	}

@@ -30,6 +30,8 @@ type invocation struct {
 	options                          run.Options
 	noColor, verbose, json, markdown bool
 	input, autoApprove               bool
+	// writes: an interrupt must not end the command on the spot.
+	writes bool
 
 	// config and run are set by open. The run is closed when the command ends.
 	config *config.Config

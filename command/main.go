@@ -41,7 +41,7 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 // Main runs a command line and returns its exit status. -chdir changes the process's folder.
 func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	streams := streams{stdin, stdout, stderr}
-	arguments, err := changeFolder(arguments)
+	arguments, err := takeGlobals(arguments)
 	if err != nil {
 		return newInvocation(streams).report(err)
 	}
@@ -66,10 +66,13 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return status
 }
 
-// changeFolder obeys and takes off a leading -chdir.
-func changeFolder(arguments []string) ([]string, error) {
+// takeGlobals obeys and takes off a leading -chdir, and turns a call for help into -help.
+func takeGlobals(arguments []string) ([]string, error) {
 	if len(arguments) == 0 {
 		return []string{"-help"}, nil
+	}
+	if arguments[0] == "help" {
+		return append(arguments[1:], "-help"), nil
 	}
 	name, folder, joined := strings.Cut(arguments[0], "=")
 	if name != "-chdir" && name != "--chdir" {
@@ -82,7 +85,7 @@ func changeFolder(arguments []string) ([]string, error) {
 	if err := os.Chdir(folder); err != nil {
 		return nil, fmt.Errorf("-chdir=%s: %w", folder, errors.Unwrap(err))
 	}
-	return changeFolder(arguments)
+	return takeGlobals(arguments)
 }
 
 func commandNames() (names []string) {

@@ -71,7 +71,8 @@ func (in *invocation) openFor(saved savedPlan) error {
 		return err
 	}
 	for _, v := range given {
-		if v.File == "" && !in.isSecret(v.Assignment) && !slices.Contains(saved.Vars, v) {
+		same := slices.Contains(saved.Vars, v) || slices.Contains(saved.Env, config.EnvPrefix+v.Assignment)
+		if v.File == "" && !same && !in.isSecret(v.Assignment) {
 			return fmt.Errorf("-var %s cannot change a saved plan. Leave it out, or plan again with it.", variableName(v.Assignment))
 		}
 	}

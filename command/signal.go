@@ -10,9 +10,13 @@ import (
 // statusKilled is what shells give a process that Ctrl-C has ended.
 const statusKilled = 130
 
-// watchSignals returns a context that the first Ctrl-C or SIGTERM cancels. The second ends the process.
+// watchSignals returns a context that the first Ctrl-C or SIGTERM cancels. The second ends
+// the process, as the first does where the command only reads.
 func (in *invocation) watchSignals() (ctx context.Context, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
+	if !in.writes {
+		return ctx, cancel
+	}
 	signals, done := make(chan os.Signal, 2), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	received := func() bool {

@@ -126,6 +126,23 @@ func TestHolderThatLostItsLockChangesNothing(t *testing.T) {
 	}
 }
 
+func TestStoppedHoldersLockExpires(t *testing.T) {
+	folder := warehouse(t, 2)
+	folder.Env = []string{"SKEP_LOCK_LEASE=2s"}
+	first := holdLock(t, folder)
+	first.signal(syscall.SIGSTOP)
+	folder.Env = nil
+	folder.Apply("-lock-timeout=1m")
+	history := folder.Must("history")
+
+	first.signal(syscall.SIGCONT)
+	fmt.Fprintln(first.stdin, "yes")
+	first.ends(1, "lost the state lock")
+	if folder.Settled(); folder.Must("history") != history {
+		t.Error("the stopped run has written to the state")
+	}
+}
+
 func TestInterruptAtTheQuestion(t *testing.T) {
 	folder := warehouse(t, 2)
 	first := holdLock(t, folder)

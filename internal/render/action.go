@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"skep/internal/catalog"
 	"skep/plan"
 )
 
@@ -96,7 +97,7 @@ func blockHead(block string, key plan.Key) string {
 }
 
 func block(title, mark, head string, body []line) []line {
-	lines := []line{{depth: 1, mark: "#", text: title, color: bold}}
+	lines := append(make([]line, 0, len(body)+3), line{depth: 1, mark: "#", text: title, color: bold})
 	if len(body) == 0 {
 		return lines
 	}
@@ -110,7 +111,18 @@ func (s Style) stepLines(st step, be tense, nameCluster bool) []line {
 	if nameCluster && st.Key.Cluster != "" {
 		title += " on cluster " + st.Key.Cluster
 	}
-	return block(title+" "+be.one+" "+fate, mark, blockHead(st.Block(), st.Key), append(s.changeLines(st.changes()), s.effectLines(st)...))
+	changes := st.changes()
+	if !s.Verbose && st.drop == nil && st.Op != plan.Update {
+		changes = slices.DeleteFunc(changes, isHiveDefault)
+	}
+	return block(title+" "+be.one+" "+fate, mark, blockHead(st.Block(), st.Key), append(s.changeLines(changes), s.effectLines(st)...))
+}
+
+// isHiveDefault finds the properties that Hive gives every table, which only clutter a create or a drop.
+func isHiveDefault(c plan.Change) bool {
+	value := *cmp.Or(c.Before, c.After)
+	return c.Field == "serde_properties" && c.Name == catalog.SerializationProperty && value == "1" ||
+		c.Field == "properties" && c.Name == catalog.BucketingVersionProperty && value == "2"
 }
 
 // effectLines show all that an action does beyond the definition.

@@ -2,10 +2,12 @@ package render
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"iter"
 	"slices"
 	"strings"
 
+	"skep/internal/catalog"
 	"skep/plan"
 )
 
@@ -20,22 +22,43 @@ type entry struct {
 	fate  string
 	lines func() []line
 	// likeness is all that must agree for two entries to fold.
-	likeness func() []line
+	likeness func() ([]plan.Change, []line)
 }
 
 func (e entry) signature() [sha256.Size]byte {
-	text := append(make([]byte, 0, 1024), e.key.Cluster+" "+e.fate...)
-	for _, l := range e.likeness() {
-		if l.located && e.key.Kind != plan.DirectoryKind {
-			l.text = strings.ReplaceAll(l.text, "/"+e.key.Database+".db", "/*.db")
-			if e.key.Name != "" {
-				l.text = strings.ReplaceAll(l.text, "/"+e.key.Name+`"`, `/*"`)
-				l.text = strings.ReplaceAll(l.text, "/"+e.key.Name+"/", "/*/")
+	text := append(make([]byte, 0, 2048), e.key.Cluster+" "+e.fate...)
+	add := func(part string, located bool) {
+		if located {
+			part = e.anywhere(part)
+		}
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	changes, lines := e.likeness()
+	for _, c := range changes {
+		for _, part := range []string{markOf(c), c.Field, c.Name, c.Part} {
+			add(part, false)
+		}
+		for _, value := range []*string{c.Before, c.After} {
+			if value != nil {
+				add(*value, strings.HasSuffix(c.Field, "location") || c.Name == catalog.PathProperty)
 			}
 		}
-		text = append(append(append(text, 0), l.mark...), l.text...)
+	}
+	for _, l := range lines {
+		add(l.mark, false)
+		add(l.text, l.located)
 	}
 	return sha256.Sum256(text)
+}
+
+// anywhere takes the object's own names out of the paths in text.
+func (e entry) anywhere(text string) string {
+	text = strings.ReplaceAll(text, "/"+e.key.Database+".db", "/*.db")
+	if e.key.Kind != plan.TableKind {
+		return text
+	}
+	text = strings.ReplaceAll(text+"/", "/"+e.key.Name+"/", "/*/")
+	return strings.ReplaceAll(text, "/"+e.key.Name+`"`, `/*"`)
 }
 
 // foldAlike yields the entries in order. Of many that differ only in their
@@ -94,12 +117,12 @@ func (s Style) actionBlocks(actions []*plan.Action, be tense) iter.Seq[[]line] {
 		entries = append(entries, entry{
 			address: st.Address, key: st.Key, fate: be.several + " " + fate + ", likewise",
 			lines: func() []line { return s.stepLines(st, be, several) },
-			likeness: func() []line {
+			likeness: func() ([]plan.Change, []line) {
 				lines := append(whole.effectLines(st), line{text: st.Block()})
 				if st.Op == plan.Drop {
-					return lines
+					return nil, lines
 				}
-				return append(lines, whole.changeLines(st.changes())...)
+				return st.changes(), lines
 			},
 		})
 	}
@@ -118,7 +141,7 @@ func (s Style) driftBlocks(drifts []plan.Drift) iter.Seq[[]line] {
 			lines: func() []line {
 				return block(d.Address+" was "+fate, changed, blockHead(driftBlock(d), d.Key), s.changeLines(d.Changes))
 			},
-			likeness: func() []line { return Style{Verbose: true}.changeLines(d.Changes) },
+			likeness: func() ([]plan.Change, []line) { return d.Changes, nil },
 		})
 	}
 	return s.foldAlike(entries)

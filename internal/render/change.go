@@ -59,8 +59,8 @@ func transition(c plan.Change) string {
 }
 
 // changeLines shows changes as the inside of a block.
-func (s Style) changeLines(changes []plan.Change) (lines []line) {
-	width := 0
+func (s Style) changeLines(changes []plan.Change) []line {
+	lines, width := make([]line, 0, len(changes)+2), 0
 	for _, c := range changes {
 		if c.Name == "" && c.Field != "query" {
 			width = max(width, len(c.Field))
@@ -73,7 +73,7 @@ func (s Style) changeLines(changes []plan.Change) (lines []line) {
 		}
 		switch c.Field {
 		case "column", "partition_key":
-			lines = append(lines, columnLines(changes[:n])...)
+			lines = appendColumnLines(lines, changes[:n])
 		case "properties", "serde_properties":
 			lines = append(lines, propertyLines(changes[:n])...)
 		case "query":
@@ -83,7 +83,7 @@ func (s Style) changeLines(changes []plan.Change) (lines []line) {
 				lines = append(lines, line{depth: 2, mark: markOf(c), text: fmt.Sprintf("constraint %q = %s", c.Name, *cmp.Or(c.Before, c.After))})
 			}
 		default:
-			lines = append(lines, line{depth: 2, mark: markOf(c), text: pad(c.Field, width) + " = " + values(c), located: strings.HasSuffix(c.Field, "location")})
+			lines = append(lines, line{depth: 2, mark: markOf(c), text: pad(c.Field, width) + " = " + values(c)})
 		}
 		changes = changes[n:]
 	}
@@ -104,8 +104,8 @@ func nameWidth(changes []plan.Change) (width int) {
 	return width
 }
 
-// columnLines gives each column one line.
-func columnLines(changes []plan.Change) (lines []line) {
+// appendColumnLines gives each column one line.
+func appendColumnLines(lines []line, changes []plan.Change) []line {
 	width := nameWidth(changes)
 	isDrop := func(c plan.Change) bool { return c.Part == "" && c.After == nil }
 	for len(changes) > 0 {
@@ -138,7 +138,7 @@ func propertyLines(changes []plan.Change) []line {
 		if markOf(c) != lines[0].mark {
 			lines[0].mark = changed
 		}
-		lines = append(lines, line{depth: 3, mark: markOf(c), text: pad(strconv.Quote(c.Name), width) + " = " + values(c), located: c.Name == catalog.PathProperty})
+		lines = append(lines, line{depth: 3, mark: markOf(c), text: pad(strconv.Quote(c.Name), width) + " = " + values(c)})
 	}
 	return append(lines, line{depth: 2, text: "}"})
 }

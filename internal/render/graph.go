@@ -34,7 +34,7 @@ func Mermaid(w io.Writer, nodes []Node) error {
 
 func writeGraph(w io.Writer, nodes []Node, start, node, edge, end string, quote *strings.Replacer) error {
 	out := bufio.NewWriter(w)
-	out.WriteString(start)
+	fmt.Fprint(out, start)
 	for i, n := range nodes {
 		fmt.Fprintf(out, node, i, quote.Replace(Escape(n.Label)))
 	}
@@ -43,6 +43,6 @@ func writeGraph(w io.Writer, nodes []Node, start, node, edge, end string, quote 
 			fmt.Fprintf(out, edge, i, needed)
 		}
 	}
-	out.WriteString(end)
+	fmt.Fprint(out, end)
 	return out.Flush()
 }

@@ -26,8 +26,8 @@ type Run struct {
 	Summary            []string
 }
 
-// ShortCommit abbreviates a commit's hash, and keeps a suffix such as -dirty.
-func ShortCommit(commit string) string {
+// shortCommit abbreviates a commit's hash, and keeps a suffix such as -dirty.
+func shortCommit(commit string) string {
 	const shown = 10
 	hash, _, _ := strings.Cut(commit, "-")
 	return hash[:min(len(hash), shown)] + commit[len(hash):]
@@ -74,7 +74,7 @@ func History(w io.Writer, runs []Run) error {
 	}
 	rows := [][]string{{"N", "NAME", "TIME", "USER", "COMMIT", "RUN"}}
 	for _, r := range runs {
-		rows = append(rows, []string{strconv.Itoa(r.Number), cmp.Or(r.Name, "-"), timestamp(r.Time), r.User + "@" + r.Host, cmp.Or(ShortCommit(r.Commit), "-"), r.what()})
+		rows = append(rows, []string{strconv.Itoa(r.Number), cmp.Or(r.Name, "-"), timestamp(r.Time), r.User + "@" + r.Host, cmp.Or(shortCommit(r.Commit), "-"), r.what()})
 	}
 	return table(w, rows)
 }

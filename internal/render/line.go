@@ -85,11 +85,10 @@ func (s Style) write(w io.Writer, paragraphs iter.Seq[[]line]) error {
 		if len(paragraph) == 0 {
 			continue
 		}
-		out.WriteString(gap)
+		fmt.Fprint(out, gap)
 		gap = "\n"
 		for _, l := range paragraph {
-			out.WriteString(s.format(l))
-			out.WriteByte('\n')
+			fmt.Fprintln(out, s.format(l))
 		}
 	}
 	return out.Flush()

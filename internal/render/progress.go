@@ -113,7 +113,7 @@ func (p *Progress) Close() {
 func (p *Progress) print(lines ...line) {
 	for _, l := range lines {
 		if p.width == nil {
-			io.WriteString(p.out, p.style.format(l)+"\n")
+			fmt.Fprintln(p.out, p.style.format(l))
 		} else {
 			p.pending.WriteString(p.style.format(l) + "\n")
 		}
@@ -150,7 +150,7 @@ func (p *Progress) refresh(live bool) {
 		screen.WriteString(p.style.paint(faint, runewidth.Truncate(Escape(text), p.width()-1, "")) + "\n")
 	}
 	p.drawn = len(status)
-	io.WriteString(p.out, screen.String())
+	fmt.Fprint(p.out, screen.String())
 }
 
 func (t *task) status(still string) string {
