@@ -1,0 +1,169 @@
+package run_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"skep/internal/catalog"
+	"skep/plan"
+	"skep/providers"
+)
+
+const (
+	database = `database "DB" {}` + "\n"
+	day      = `partition_key "day" { type = "string" }`
+	managed  = `kind = "managed"`
+	acid     = "kind = \"transactional\"\nformat = \"orc\"\nbucketing {\ncolumns = [\"a\"]\ncount = 2\n}"
+	parquet  = `format = "parquet"`
+)
+
+// table writes a block with columns like "a:int" or "b:string←a", which is renamed from a.
+func table(name, columns string, more ...string) string {
+	lines := []string{`table "DB" "` + name + `" {`}
+	for column := range strings.FieldsSeq(columns) {
+		column, former, renamed := strings.Cut(column, "←")
+		name, kind, _ := strings.Cut(column, ":")
+		lines = append(lines, `column "`+name+`" {`, `type = "`+kind+`"`)
+		if renamed {
+			lines = append(lines, `renamed_from = "`+former+`"`)
+		}
+		lines = append(lines, "}")
+	}
+	return strings.Join(slices.Concat(lines, more), "\n") + "\n}\n"
+}
+
+func view(name, query string) string {
+	return `view "DB" "` + name + `" {` + "\nquery = \"" + query + "\"\ncolumn \"a\" { type = \"int\" }\n}\n"
+}
+
+func partition(value string, more ...string) string {
+	return "partition {\nvalues = { day = \"" + value + "\" }\n" + strings.Join(more, "\n") + "\n}"
+}
+
+func from(name string) string { return `renamed_from = "` + name + `"` }
+
+const (
+	ab         = "a:int b:string"
+	primaryKey = `primary_key { columns = ["a"] }`
+	foreignKey = "foreign_key {\ncolumns = [\"a\"]\nreferences = \"DB.t\"\nreferenced_columns = [\"a\"]\n}"
+)
+
+// change is one kind of change, made to tables that have rows.
+type change struct {
+	name, before, after string
+	hazards             []string
+	// newer: Hive 2 cannot do it.
+	newer bool
+}
+
+var changes = []change{
+	{name: "create", after: table("t", ab, day, partition("1")) + view("v", "SELECT a FROM DB.t") + view("a", "SELECT a FROM v")},
+	{name: "create a database", after: `database "DB_2" { properties = { k = "v" } }`},
+	{name: "change a database", before: `database "DB_2" { properties = { k = "v" } }`, after: "database \"DB_2\" {\nowner = \"ann\"\nproperties = { l = \"w\" }\n}"},
+	{name: "comment on a database", before: `database "DB_2" {}`, after: `database "DB_2" { comment = "new" }`, newer: true},
+	{name: "drop a database", before: `database "DB_2" {}` + "\n" + strings.ReplaceAll(table("t", ab, managed), "DB", "DB_2")},
+	{name: "add a column", before: table("t", ab, day), after: table("t", ab+" c:date", day)},
+	{name: "drop the last column", before: table("t", ab), after: table("t", "a:int")},
+	{name: "drop a middle column by name", before: table("t", "a:int c:date b:string", parquet), after: table("t", ab, parquet)},
+	{name: "drop a middle column by position", before: table("t", "a:int c:date b:string"), after: table("t", ab), hazards: []string{"column_shift:c"}},
+	{name: "reorder", before: table("t", ab, day), after: table("t", "b:string a:int", day), hazards: []string{"column_shift:b"}},
+	{name: "rename a column by position", before: table("t", ab, day), after: table("t", "a:int c:string←b", day)},
+	{name: "rename a column by name", before: table("t", ab, parquet), after: table("t", "a:int c:string←b", parquet), hazards: []string{"column_rename:c"}},
+	{name: "widen", before: table("t", ab, day), after: table("t", "a:bigint b:string", day)},
+	{name: "narrow", before: table("t", ab), after: table("t", "a:smallint b:string"), hazards: []string{"type_change:a"}},
+	{name: "grow a struct", before: table("t", "s:struct<x:int>", parquet), after: table("t", "s:struct<y:date,x:int>", parquet)},
+	{name: "properties", before: table("t", ab, `comment = "old"`, `properties = { k = "1", l = "2" }`), after: table("t", ab, `owner = "ann"`, `properties = { k = "3", m = "" }`)},
+	{name: "format", before: table("t", ab), after: table("t", ab, `format = "orc"`), hazards: []string{"format_change"}},
+	{name: "delimiter", before: table("t", ab), after: table("t", ab, `delimiter = "\t"`), hazards: []string{"format_change"}},
+	{name: "bucketing", before: table("t", ab), after: table("t", ab, "bucketing {\ncolumns = [\"a\"]\ncount = 4\n}"), hazards: []string{"format_change"}},
+	{name: "skew", before: table("t", ab), after: table("t", ab, "skew {\ncolumns = [\"b\"]\nvalues = [\"x\"]\n}")},
+	{name: "location", before: table("t", ab), after: table("t", ab, `location = "WAREHOUSE/DB.db/elsewhere"`), hazards: []string{"location_change"}},
+	{name: "external to managed", before: table("t", ab), after: table("t", ab, managed)},
+	{name: "managed to external", before: table("t", ab, managed), after: table("t", ab)},
+	{name: "partition keys", before: table("t", ab, managed), after: table("t", ab, managed, day), hazards: []string{"format_change"}},
+	{name: "table to view", before: table("t", ab) + table("u", ab, managed), after: table("t", ab) + view("u", "SELECT a FROM DB.t"), hazards: []string{"format_change"}},
+	{name: "rename external", before: table("t", ab, day), after: table("u", ab, day, from("t"))},
+	{name: "rename managed", before: table("t", ab, managed, day), after: table("u", ab+" c:int", managed, day, from("t"))},
+	{name: "rename and reuse the name", before: table("t", ab, managed), after: table("u", ab, managed, from("t")) + table("t", "z:int", managed)},
+	{name: "rename transactional", before: table("t", ab, acid, day), after: table("u", ab, acid, day, from("t"))},
+	{name: "rename across databases", before: table("t", ab, managed), after: `database "DB_2" {}` + "\n" + strings.Replace(table("t", ab, managed, from("DB.t")), "DB", "DB_2", 1)},
+	{name: "drop external", before: table("t", ab, day)},
+	{name: "drop managed", before: table("t", ab, managed, day, partition("far", `location = "WAREHOUSE/DB.db/far"`), primaryKey) + view("v", "SELECT a FROM DB.t")},
+	{name: "drop transactional", before: table("t", ab, acid, day)},
+	{name: "change a view", before: table("t", ab) + view("v", "SELECT a FROM DB.t"), after: table("t", ab) + view("v", "SELECT a FROM t WHERE a > 1")},
+	{name: "add and drop partitions", before: table("t", ab, managed, day, partition("1"), partition("a/b")), after: table("t", ab, managed, day, partition("a/b"), partition("2"))},
+	{name: "move a partition", before: table("t", ab, day, partition("1")), after: table("t", ab, day, partition("1", `location = "WAREHOUSE/DB.db/far"`)), hazards: []string{"location_change"}},
+	{name: "add constraints", before: table("t", ab) + table("u", ab), after: table("t", ab, primaryKey) + table("u", ab, foreignKey)},
+	{name: "drop constraints", before: table("t", ab, primaryKey) + table("u", ab, foreignKey), after: table("t", ab) + table("u", ab)},
+	{name: "add a column under constraints", before: table("t", ab, primaryKey) + table("u", ab, foreignKey), after: table("t", ab+" c:int", primaryKey) + table("u", ab, foreignKey)},
+	{name: "drop both ends of a key", before: table("t", ab, primaryKey) + table("u", ab, foreignKey)},
+	{name: "newer constraints", before: table("t", ab, `unique { columns = ["b"] }`), after: table("t", ab, `not_null { column = "a" }`), newer: true},
+}
+
+// prepare applies the change's first configuration and fills its tables.
+func (c change) prepare(w *world) {
+	w.apply(database + c.before)
+	for _, db := range []string{w.db, w.db + "_2"} {
+		tables, err := providers.AllTables(ctx, w.other.Metastore, db)
+		must(w.t, err)
+		for _, t := range tables {
+			if !t.IsView() {
+				w.alter(t, func(t *catalog.Table) { t.SetProperty("theirs", "1") })
+				for _, value := range []string{"1", "far"} {
+					w.load(t, value)
+				}
+			}
+		}
+	}
+	w.configure(database + c.after)
+	w.options.Allow = nil
+	for _, hazard := range c.hazards {
+		name, _, _ := strings.Cut(hazard, ":")
+		w.options.Allow = append(w.options.Allow, name)
+	}
+}
+
+// check applies the change, undoes it, and undoes that, with no hazard on the way back.
+func (c change) check(w *world) {
+	c.prepare(w)
+	before := w.snapshot()
+	p, err := w.plan(apply)
+	must(w.t, err)
+	if got := hazardNames(p.Actions...); !slices.Equal(got, c.hazards) || p.Empty() {
+		w.t.Fatalf("hazards are %v, want %v:\n%s", got, c.hazards, describe(p))
+	}
+	w.expect(before, "after the plan")
+	w.do(apply)
+	after := w.snapshot()
+	w.options.Allow = nil
+	rollback := w.do(undo)
+	w.expect(before, "after the rollback")
+	w.do(rollbackTo(rollback))
+	w.expect(after, "after undoing the rollback")
+}
+
+func TestEveryChangeAppliesAndRollsBack(t *testing.T) {
+	for _, c := range changes {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			c.check(newWorld(t))
+		})
+	}
+}
+
+func TestEmptyTablesHaveNoHazards(t *testing.T) {
+	for _, c := range changes {
+		if len(c.hazards) == 0 {
+			continue
+		}
+		w := newWorld(t)
+		w.apply(database + c.before)
+		w.configure(database + c.after)
+		p, err := w.plan(apply)
+		must(t, err)
+		if got := hazardNames(p.Actions...); len(got) > 0 || !slices.ContainsFunc(p.Actions, func(a *plan.Action) bool { return len(a.Assumed) > 0 }) {
+			t.Errorf("%s: hazards are %v, want them waived", c.name, got)
+		}
+	}
+}
