@@ -86,6 +86,8 @@ func (d *differ) checkUpdate(a *Action, o *Object, changes []Change) {
 		for _, c := range changes {
 			if d.live.Servers[a.Key.Cluster].Generation < 3 && (c.Field == "comment" || c.Field == "location") {
 				d.problems.Add(o, "Hive 2 cannot change a database's %s, which is %q: declare that, or add %[1]s to ignore_changes", c.Field, orText(c.Before))
+			} else if c.Field == "managed_location" && c.After == nil {
+				d.problems.Add(o, "Hive cannot take a database's managed_location away: leave the database out with -exclude")
 			} else if c.Field == "location" || c.Field == "managed_location" {
 				a.Note("Existing tables stay where they are; only new ones go to the new location.")
 			}

@@ -22,8 +22,10 @@ type Deed struct {
 	Switches  []Switch `json:"switches,omitempty"`
 	// Quarantine lists the folders that hold only what this deed put aside.
 	Quarantine []string `json:"quarantine,omitempty"`
-	Summary    []string `json:"summary,omitempty"`
-	Steps      []Step   `json:"steps,omitempty"`
+	// Left lists the folders with files that the table no longer reads, and that a rollback expects in place.
+	Left    []string `json:"left,omitempty"`
+	Summary []string `json:"summary,omitempty"`
+	Steps   []Step   `json:"steps,omitempty"`
 }
 
 // Step is one call, or one batch of like calls. It can be repeated and reversed.

@@ -50,6 +50,8 @@ type Run struct {
 	// Collected: gc has taken its checkpoint.
 	Collected bool     `json:"collected,omitempty"`
 	Summary   []string `json:"summary,omitempty"`
+	// Left are the folders that it has left behind with files. None is moved while a rollback may need it.
+	Left []string `json:"left,omitempty"`
 	// Attempts are its journals: the first, and one for each time that it was resumed.
 	Attempts []Attempt `json:"attempts"`
 }
@@ -115,9 +117,22 @@ func (s *State) Credit(deed *plan.Deed) {
 	if !a.Part {
 		run.Counts.Count(a)
 	}
+	if t := a.After.Table; t != nil && run.Goal.Command == plan.Rollback {
+		s.reclaim(t.Folder())
+	}
+	run.Left = append(slices.Clip(run.Left), deed.Left...)
 	for _, line := range deed.Summary {
 		if len(run.Summary) < maxSummary {
 			run.Summary = append(slices.Clip(run.Summary), a.Address+": "+line)
+		}
+	}
+}
+
+// reclaim notes that a table reads a folder again.
+func (s *State) reclaim(folder string) {
+	for i, run := range s.Runs {
+		if slices.Contains(run.Left, folder) {
+			s.Runs[i].Left = slices.DeleteFunc(slices.Clone(run.Left), func(left string) bool { return left == folder })
 		}
 	}
 }

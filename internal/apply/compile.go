@@ -61,6 +61,9 @@ func (t *task) compile(ctx context.Context, staged plan.Staged) error {
 	if err == nil {
 		err = b.moveFiles(ctx, plan.RebaseMoves(slices.DeleteFunc(slices.Clone(a.Moves), b.isMade()), a.FolderMove))
 	}
+	if err == nil {
+		err = b.noteLeft(ctx, live.Table)
+	}
 	b.move(a.Returns)
 	t.Switches = a.Switches
 	if staged.Switch != nil {
@@ -165,6 +168,20 @@ func (b *builder) forgetStatistics(ctx context.Context, moves []plan.Move) error
 		return p
 	})
 	return nil
+}
+
+// noteLeft records the table's folder if the action leaves it behind with files.
+func (b *builder) noteLeft(ctx context.Context, before *catalog.Table) error {
+	a := b.Action
+	if before == nil || before.IsView() || len(b.Moves) > 0 || slices.Contains(a.Vacated(), before.Folder()) ||
+		a.After.Table != nil && catalog.SameLocation(a.After.Table.Folder(), before.Folder()) {
+		return nil
+	}
+	filled, err := providers.HasData(ctx, b.cluster.Storage, before.Folder())
+	if filled {
+		b.Left = []string{before.Folder()}
+	}
+	return err
 }
 
 // overFiles reports whether a folder has files by the time that a table or partition is put over it.

@@ -114,6 +114,9 @@ func (in *inspection) quarantineObstacle(ctx context.Context, c *providers.Clust
 	} else if err != nil {
 		return "", err
 	}
+	if in.isLeft(a, folder) {
+		return leftBehind, nil
+	}
 	user, err := in.otherUser(ctx, c, folder, func(p place) bool {
 		_, goes := dropped[p.partition]
 		// A partition's own table is above it; a table that is brought back is not in the metastore yet.
@@ -129,6 +132,14 @@ func (in *inspection) quarantineObstacle(ctx context.Context, c *providers.Clust
 		in.refuse(a, "the quarantine %s lies in the folder of %s: name another with quarantine in the cluster block", root, user)
 	}
 	return "", err
+}
+
+const leftBehind = "it has the files of an earlier table, which a rollback may bring back"
+
+// isLeft reports whether moving a folder would take such files along. A rollback
+// only reverses moves, and a transactional table never shares a folder.
+func (in *inspection) isLeft(a *plan.Action, folder string) bool {
+	return in.plan.Goal.Command != plan.Rollback && !a.Base().Kind().IsTransactional() && len(in.left.users(folder)) > 0
 }
 
 // checkFolderMove keeps a renamed table's folder in place where it cannot safely move.
@@ -158,6 +169,9 @@ func (in *inspection) moveObstacle(ctx context.Context, c *providers.Cluster, a 
 	}
 	if !catalog.SameLocation(zones[0], zones[1]) {
 		return move.To + " is on another file system or in another encryption zone", nil
+	}
+	if in.isLeft(a, move.From) {
+		return leftBehind, nil
 	}
 	user, err := in.otherUser(ctx, c, move.From, func(p place) bool {
 		// One that has stepped aside is still in the metastore under its first name.

@@ -22,6 +22,8 @@ type inspection struct {
 	leaving map[plan.Key]*plan.Action
 	// arriving are the folders of tables that the plan points at a place of their own choosing.
 	arriving occupancy
+	// left are the folders that earlier runs left behind with files.
+	left occupancy
 	// vacated are the canonical folders that the plan moves away, once the departures are known.
 	vacated func() map[string]bool
 
@@ -43,7 +45,13 @@ func (r *Run) newInspection(p *plan.Plan) *inspection {
 			in.arriving.places = append(in.arriving.places, place{location: slashed(catalog.CanonicalLocation(t.Folder())), user: a.Key})
 		}
 	}
+	for _, run := range r.view.Runs {
+		for _, folder := range run.Left {
+			in.left.places = append(in.left.places, place{location: slashed(catalog.CanonicalLocation(folder)), user: plan.Key{Kind: plan.TableKind}})
+		}
+	}
 	in.arriving.sort()
+	in.left.sort()
 	in.vacated = in.listVacated()
 	return in
 }
