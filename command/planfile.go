@@ -19,7 +19,7 @@ import (
 const (
 	planFileMagic   = "skep plan "
 	planFileVersion = 1
-	// planFileLimit bounds the JSON. A plan that creates 50,000 tables has about a twentieth of it.
+	// planFileLimit bounds the JSON. A plan that creates 50,000 tables has about a fortieth of it.
 	planFileLimit = 4 << 30
 )
 

@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -34,10 +35,30 @@ func (in *invocation) diagnose(err error) (all []render.Diagnostic) {
 	if !ok {
 		return []render.Diagnostic{{Summary: in.redact(err.Error())}}
 	}
+	files := map[string][]string{}
 	for _, p := range problems {
-		all = append(all, render.Diagnostic{Address: p.Address, Summary: in.redact(p.Text), Place: placeOf(p.Source)})
+		place := placeOf(p.Source)
+		place.Snippet = blockHeader(files, place)
+		all = append(all, render.Diagnostic{Address: p.Address, Summary: in.redact(p.Text), Place: place})
 	}
 	return all
+}
+
+// blockHeader returns a block's first line up to its brace, after which a secret may stand. files keeps what was read.
+func blockHeader(files map[string][]string, place render.Place) string {
+	lines, read := files[place.File]
+	if !read {
+		text, _ := os.ReadFile(place.File) // the error then has no snippet
+		lines = strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n")
+		files[place.File] = lines
+	}
+	if place.Line < 1 || place.Line > len(lines) {
+		return ""
+	}
+	if header, _, found := strings.Cut(lines[place.Line-1], "{"); found {
+		return header + "{"
+	}
+	return ""
 }
 
 var sourcePosition = regexp.MustCompile(`^(.+):(\d+):(\d+)$`)

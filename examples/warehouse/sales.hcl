@@ -37,7 +37,7 @@ table "sales" "orders" {
     referenced_columns = ["id"]
   }
 
-  properties = { "parquet.compression" = "ZSTD" }
+  properties = { "parquet.compression" = "SNAPPY" }
 
   lifecycle { prevent_destroy = var.protect }
 }
