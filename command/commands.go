@@ -13,6 +13,7 @@ var commands = []command{
 	historyCommand,
 	rollbackCommand,
 	gcCommand,
+	extractCommand,
 	showCommand,
 	graphCommand,
 	outputCommand,

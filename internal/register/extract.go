@@ -74,7 +74,7 @@ func portableProperties(properties map[string]string) map[string]string {
 	out := maps.Clone(properties)
 	maps.DeleteFunc(out, func(key, value string) bool {
 		return catalog.IsVolatile(key) || catalog.LooksLikeCredential(key, value) || slices.Contains(catalog.KindProperties, key) ||
-			key == catalog.PathProperty || key == catalog.PurgeProperty
+			key == catalog.PathProperty || key == catalog.PurgeProperty || strings.HasPrefix(value, catalog.SealPrefix)
 	})
 	if len(out) == 0 {
 		return nil

@@ -52,12 +52,12 @@ func rewritten(file []byte, columns ...string) (lines []string, err error) {
 }
 
 func sample(t testing.TB, path string) []byte {
-	return read(t, shared.Path(t, "hawq", "extract-1.2/test-data/hawq-data/gpseg0/16385", path))
+	return read(t, shared.Path(t, "hawq", "extract-1.2/test-data/hawq-data", path))
 }
 
 // The values are those in the answer file of HAWQ's own test.
 func TestRewriteOfHAWQsTableOfAllTypes(t *testing.T) {
-	file := sample(t, "24576/40966.1")
+	file := sample(t, "gpseg0/16385/24576/40966.1")
 	for column, want := range map[string]string{
 		"c0 boolean": ",true", "c4 smallint": ",-128,-32768,0,128,32767", "c7 decimal(5,4)": ",0.0001,6.5400",
 		"c8 string": ",123456789a,aaaa      ,bbccddeeff",
@@ -79,7 +79,7 @@ func TestRewriteOfHAWQsTableOfAllTypes(t *testing.T) {
 	if _, err := Survey(bytes.NewReader(file), int64(len(file))); err == nil || !strings.Contains(err.Error(), `column "c11": a date is infinite, before 1582`) {
 		t.Errorf("got %v", err)
 	}
-	if lines, err := rewritten(sample(t, "179545/180001.1"), "c0 date"); err != nil || !slices.Contains(lines, "2014-03-02") {
+	if lines, err := rewritten(sample(t, "gpseg1/16385/179545/180001.1"), "c0 date"); err != nil || !slices.Equal(lines[1:], []string{"2014-03-02", "4277-12-31"}) {
 		t.Errorf("got %q, %v", lines, err)
 	}
 }
