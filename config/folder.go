@@ -135,6 +135,10 @@ func (l *loader) readFile(path string) []*definition {
 		return nil
 	}
 	l.showLinesOf(name, src)
+	return l.defineAll(name, src)
+}
+
+func (l *loader) defineAll(name string, src []byte) []*definition {
 	statements, diagnostics := split(name, src, 0)
 	l.reportSyntax(diagnostics)
 	var definitions []*definition

@@ -50,12 +50,15 @@ func Load(dir string, inputs Inputs) (*Config, Diagnostics) {
 		name, value, _ := strings.Cut(entry, "=")
 		l.env[name] = value
 	}
-	l.clusters = sync.OnceValue(l.gatherClusters)
+	return l.load(l.readFolder(dir, hcl.Range{}), func() map[string]input { return l.rootInputs(inputs.Vars) })
+}
 
-	config := &Config{Dir: dir, StatePath: localLocation(dir, "skep.state")}
-	if folder := l.readFolder(dir, hcl.Range{}); folder != nil {
-		l.root = l.newScope(folder, nil, "")
-		l.root.inputs = l.rootInputs(inputs.Vars)
+func (l *loader) load(root *folder, inputs func() map[string]input) (*Config, Diagnostics) {
+	config := &Config{Dir: l.dir, StatePath: localLocation(l.dir, "skep.state")}
+	if root != nil {
+		l.clusters = sync.OnceValue(l.gatherClusters)
+		l.root = l.newScope(root, nil, "")
+		l.root.inputs = inputs()
 		l.root.evaluate()
 		l.clusters()
 		l.assemble(config)

@@ -160,6 +160,11 @@ func (b *body) properties(block *Block, longestKey int) map[string]string {
 		key := goString(name)
 		element, own := element.Unmark()
 		if element.IsNull() {
+			// A secret that this machine lacks must not be taken off the cluster.
+			if len(own) > 0 {
+				block.UnsetKeys = append(block.UnsetKeys, key)
+				block.IgnoreChanges = append(block.IgnoreChanges, "properties."+key, "serde_properties."+key)
+			}
 			continue
 		}
 		if key == "" {

@@ -69,3 +69,38 @@ func listExpression(elements []string) string {
 	}
 	return "[" + line + "]"
 }
+
+// heredoc spells text that ends in a line break as indented lines, where that keeps it exactly.
+func heredoc(text, marker string) (string, bool) {
+	plain := func(r rune) bool { return r == '\n' || r == '\t' || unicode.IsPrint(r) }
+	if strings.Count(text, "\n") < 2 || strings.TrimLeftFunc(text, unicode.IsSpace) != text || strings.TrimLeftFunc(text, plain) != "" ||
+		strings.Contains(text, "${") || strings.Contains(text, "%{") {
+		return "", false
+	}
+	var lines strings.Builder
+	for line := range strings.Lines(text) {
+		if bare := strings.TrimSpace(line); bare == marker {
+			return "", false
+		} else if bare != "" {
+			lines.WriteString("    ")
+		}
+		lines.WriteString(line)
+	}
+	return "<<-" + marker + "\n" + lines.String() + "  " + marker, true
+}
+
+// queryText may add a line break, which does not count in a query.
+func queryText(query string) string {
+	if text, ok := heredoc(query+"\n", "SQL"); ok {
+		return text
+	}
+	return quote(query)
+}
+
+// longText keeps the lines of a text such as an Avro schema readable.
+func longText(text string) string {
+	if lines, ok := heredoc(text+"\n", "TEXT"); ok && !strings.HasSuffix(text, "\n") {
+		return "chomp(" + lines + "\n)"
+	}
+	return quote(text)
+}

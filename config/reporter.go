@@ -20,7 +20,7 @@ type reporter struct {
 	mutex     sync.Mutex
 	found     map[Diagnostic]bool
 	secrets   map[string]bool
-	sources   map[string]string // of the files whose lines may be shown
+	sources   map[string][]byte // of the files whose lines may be shown
 	private   []hcl.Range       // lines that may not
 	badSyntax bool
 }
@@ -73,7 +73,7 @@ func (r *reporter) reportSyntax(diagnostics hcl.Diagnostics) bool {
 func (r *reporter) showLinesOf(file string, src []byte) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	put(&r.sources, file, string(src))
+	put(&r.sources, file, src)
 }
 
 func (r *reporter) hideLines(lines hcl.Range) {
@@ -119,7 +119,7 @@ func (r *reporter) diagnostics() Diagnostics {
 		}
 		file := d.Range.File
 		if lines[file] == nil {
-			lines[file] = strings.Split(r.sources[file], "\n")
+			lines[file] = strings.Split(string(r.sources[file]), "\n")
 		}
 		if line := d.Range.Line; line > 0 && line <= len(lines[file]) && r.mayShow(d.Range, lines[file][line-1]) {
 			d.Snippet = lines[file][line-1]

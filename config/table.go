@@ -29,7 +29,7 @@ func decodeTable(b *body) declaration {
 	if t.DiscoverPartitions && len(table.PartitionKeys) == 0 {
 		b.invalid("discover_partitions", "The table has no partition_key block, so it has no partitions.")
 	}
-	if len(table.Storage.Columns) == 0 && NeedsColumns(table) {
+	if len(table.Storage.Columns) == 0 && needsColumns(table) {
 		b.errorf(b.header, "Missing columns", `Add a block such as: column "id" { type = "bigint" }. Only a table with an Avro schema or a storage handler can do without.`)
 	}
 	if orc, _ := catalog.NamedFormat("orc"); kind == catalog.Transactional && table.Storage.Format.Input != orc.Input {
@@ -38,9 +38,9 @@ func decodeTable(b *body) declaration {
 	return t
 }
 
-// NeedsColumns reports whether nothing but column blocks can give a table its columns.
-func NeedsColumns(table *catalog.Table) bool {
-	return table.SchemaKeeper() != catalog.AvroSchema && table.Properties[catalog.StorageHandlerProperty] == ""
+// needsColumns reports whether nothing but column blocks can give a table its columns.
+func needsColumns(table *catalog.Table) bool {
+	return table.SchemaKeeper() == "" && table.Properties[catalog.StorageHandlerProperty] == ""
 }
 
 func decodeView(b *body) declaration {
