@@ -1,0 +1,203 @@
+package adopt
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"skep/internal/catalog"
+	"skep/internal/hiveql"
+	"skep/providers"
+)
+
+const partitionsPerStatement = 100
+
+// script is HiveQL in the making.
+type script struct {
+	*Warehouse
+	statements []string
+	names      names
+	Notices
+}
+
+// SQL returns statements that make the selection on an empty cluster: databases,
+// tables with their partitions, constraints, and then views after those they read.
+func (w *Warehouse) SQL(ctx context.Context) ([]string, Notices, error) {
+	s := script{Warehouse: w, names: names{}}
+	var tables, views []*table
+	for _, db := range w.databases {
+		s.database(db)
+	}
+	for _, db := range w.databases {
+		for _, t := range db.tables {
+			switch err := expressible(t.Table); {
+			case err != nil:
+				s.leftOut(t.Name, err)
+			case t.IsView():
+				views = append(views, t)
+			default:
+				tables = append(tables, t)
+				s.table(db, t.Table)
+				if err := s.partitions(ctx, t.Table); err != nil {
+					return nil, nil, err
+				}
+			}
+		}
+	}
+	for _, foreignKeys := range []bool{false, true} {
+		for _, t := range tables {
+			for _, c := range t.constraints {
+				if (c.Kind == catalog.ForeignKey) == foreignKeys {
+					s.statements = append(s.statements, hiveql.AddConstraint(t.Table, c))
+				}
+			}
+		}
+	}
+	s.views(views)
+	return s.statements, s.Notices, nil
+}
+
+// Script joins statements for Beeline.
+func Script(statements []string) string {
+	var text strings.Builder
+	for i, statement := range statements {
+		if i > 0 {
+			text.WriteString("\n")
+		}
+		// A view's last line may be a comment, which would swallow the semicolon.
+		if strings.Contains(statement[strings.LastIndex(statement, "\n")+1:], "--") {
+			statement += "\n"
+		}
+		text.WriteString(statement + ";\n")
+	}
+	return text.String()
+}
+
+func expressible(t *catalog.Table) error {
+	for _, c := range slices.Concat(t.Storage.Columns, t.PartitionKeys) {
+		if _, err := catalog.ParseType(c.Type); err != nil {
+			return errors.New("Hive cannot read the type of its column " + c.Name)
+		}
+	}
+	return foreign(t)
+}
+
+// create adds the statement that spell gives once the secrets among properties are Hive variables.
+func (s *script) create(object string, spell func() string, properties ...map[string]string) {
+	var swaps []string
+	for _, m := range properties {
+		for _, key := range slices.Sorted(slices.Values(credentials(m))) {
+			name := s.names.variable(object, key)
+			s.add("The property %s of %s looks like a credential. Give it to Beeline with --hivevar %s=….", key, object, name)
+			m[key] = "${hivevar:" + name + "}"
+			swaps = append(swaps, hiveql.Literal(m[key]), "'"+m[key]+"'")
+		}
+	}
+	s.statements = append(s.statements, strings.NewReplacer(swaps...).Replace(spell()))
+}
+
+func (s *script) database(db *database) {
+	if db.Name == "default" {
+		return
+	}
+	if d, err := s.declareDatabase(db); err != nil {
+		s.leftOut("the database "+db.Name, err)
+	} else {
+		s.create(db.Name, func() string { return hiveql.CreateDatabase(d.Database) }, d.Database.Properties)
+	}
+}
+
+func (s *script) table(db *database, live *catalog.Table) {
+	t := live.Clone()
+	t.Storage.Location = s.unusual(t.Storage.Location, s.cluster.Server.TableFolder(db.Database, t.Name.Table, t.Kind()))
+	if t.SchemaKeeper() == catalog.AvroSchema {
+		t.Storage.Columns = nil
+	}
+	if s.hashesTheOldWay(t) {
+		t.SetProperty(catalog.BucketingVersionProperty, "1")
+	}
+	s.create(t.Name.String(), func() string { return hiveql.CreateTable(t) }, t.Properties, t.Storage.SerdeProperties)
+}
+
+// partitions leaves out those of transactional tables, whose files a new table could not read.
+func (s *script) partitions(ctx context.Context, t *catalog.Table) error {
+	if t.Kind().IsTransactional() {
+		return nil
+	}
+	all, err := providers.AllPartitions(ctx, s.cluster.Metastore, t)
+	slices.SortFunc(all, func(a, b *catalog.Partition) int { return slices.Compare(a.Values, b.Values) })
+	var partitions []*catalog.Partition
+	for _, p := range all {
+		name := catalog.PartitionName(t.PartitionKeys, p.Values)
+		switch what := "the partition " + name + " of " + t.Name.String(); {
+		case slices.Contains(p.Values, catalog.DefaultPartitionValue):
+			s.leftOut(what, errors.New("HiveQL cannot add the partition for NULL, but MSCK REPAIR TABLE can"))
+		case !p.Storage.Format.Same(t.Storage.Format) || !maps.Equal(delimiters(p.Storage), delimiters(t.Storage)):
+			s.leftOut(what, errors.New("its format is not the table's"))
+		case catalog.LooksLikeCredential("", p.Storage.Location):
+			s.leftOut(what, errSecretLocation)
+		default:
+			p.Storage.Location = s.unusual(p.Storage.Location, catalog.Join(t.Storage.Location, name))
+			partitions = append(partitions, p)
+		}
+	}
+	for batch := range slices.Chunk(partitions, partitionsPerStatement) {
+		s.statements = append(s.statements, hiveql.AddPartitions(t, batch))
+	}
+	return err
+}
+
+// delimiters are the serde properties that say where text is split.
+func delimiters(storage catalog.Storage) map[string]string {
+	properties := maps.Clone(storage.SerdeProperties)
+	maps.DeleteFunc(properties, func(key, _ string) bool { return !strings.HasSuffix(key, ".delim") && !strings.HasSuffix(key, "Char") })
+	return properties
+}
+
+func (s *script) views(views []*table) {
+	waiting := map[catalog.Name]*catalog.Table{}
+	for _, v := range views {
+		waiting[v.Name] = v.Table
+	}
+	using := ""
+	var write func(name catalog.Name)
+	write = func(name catalog.Name) {
+		live := waiting[name]
+		if live == nil {
+			return
+		}
+		delete(waiting, name)
+		v := restate(live)
+		for _, read := range hiveql.Reads(v.ViewText, name.Database) {
+			write(read)
+		}
+		if using != name.Database {
+			using, s.statements = name.Database, append(s.statements, "USE "+hiveql.Identifier(name.Database))
+		}
+		s.create(name.String(), func() string { return hiveql.CreateView(v) }, v.Properties)
+	}
+	for _, v := range views {
+		write(v.Name)
+	}
+}
+
+// restate returns a view as CREATE VIEW must be given it for Hive to store the same again.
+func restate(live *catalog.Table) *catalog.Table {
+	v := live.Clone()
+	v.ViewText = query(live)
+	if byHive := live.ExpandedText != "" && len(live.SparkColumns()) == 0; !byHive {
+		return v
+	}
+	// Hive wraps the query of a view that lists its columns, and names the wrapper after the view.
+	listed := strings.HasSuffix(live.ExpandedText, ") "+hiveql.Identifier(live.Name.Table))
+	if hiveql.SelectsAll(v.ViewText) {
+		v.ViewText = live.ExpandedText // the tables may have gained columns since
+	}
+	commented := slices.ContainsFunc(v.Storage.Columns, func(c catalog.Column) bool { return c.Comment != "" })
+	if !commented && live.ViewText != live.ExpandedText && (!listed || v.ViewText == live.ExpandedText) {
+		v.Storage.Columns = nil
+	}
+	return v
+}
