@@ -64,7 +64,7 @@ func (d *differ) newTable(o *Object, server catalog.Server) *catalog.Table {
 		t.Properties = ForgetStatistics(t.Properties)
 		return t
 	}
-	if err := t.SetColumns(t.Columns(), nil); err != nil {
+	if err := t.CompleteSparkSchema(); err != nil {
 		d.problems.Add(o, "%v", err)
 	}
 	if t.IsView() {

@@ -57,7 +57,8 @@ func (p patch) table(live *catalog.Table) (*catalog.Table, error) {
 	take(p.fields["owner"], &t.Owner, want.Owner)
 	p.storage(t, want)
 
-	newQuery := p.fields["query"] && normalQuery(live.ViewText) != normalQuery(want.ViewText)
+	// The expanded text is how to declare a view that was written in another database.
+	newQuery := p.fields["query"] && !slices.Contains([]string{normalQuery(live.ViewText), normalQuery(live.ExpandedText)}, normalQuery(want.ViewText))
 	if newQuery {
 		t.ViewText, t.ExpandedText = want.ViewText, want.ExpandedText
 		maps.DeleteFunc(t.Properties, func(key, _ string) bool { return strings.HasPrefix(key, "view.query.out.") })

@@ -12,6 +12,8 @@ import (
 // sparkPartLength is the longest property value that Spark writes.
 const sparkPartLength = 4000
 
+const emptySparkSchema = `{"type":"struct","fields":[]}`
+
 // IsSparkSchemaProperty reports whether Spark keeps, under that key, a copy of
 // what the table's own fields say.
 func IsSparkSchemaProperty(key string) bool {
@@ -101,8 +103,22 @@ func (t *Table) SetColumns(columns []Column, renames map[string]string) error {
 
 // AddSparkSchema gives the table Spark's copy of its schema.
 func (t *Table) AddSparkSchema() error {
-	t.SetProperty(SparkSchemaProperty, `{"type":"struct","fields":[]}`)
+	t.SetProperty(SparkSchemaProperty, emptySparkSchema)
 	return t.SetColumns(t.Storage.Columns, nil)
+}
+
+// CompleteSparkSchema makes a new table what Spark would have made of it: with a
+// copy of the schema that is in step, and with a placeholder for the columns
+// where the format is one too, so that Hive does not misread the files.
+func (t *Table) CompleteSparkSchema() error {
+	if t.IsSparkSource() && t.sparkSchema() == "" && len(t.Storage.Columns) > 0 {
+		t.SetProperty(SparkSchemaProperty, emptySparkSchema)
+	}
+	err := t.SetColumns(t.Columns(), nil)
+	if t.IsSparkSource() && t.sparkSchema() != "" && t.Storage.Format.Name() == "sequencefile" {
+		t.Storage.Columns = []Column{{Name: "col", Type: "array<string>", Comment: "from deserializer"}}
+	}
+	return err
 }
 
 func (t *Table) sparkSchema() string {
