@@ -42,7 +42,7 @@ func (w *Warehouse) owner(name string) string {
 func credentials(all ...map[string]string) (keys []string) {
 	for _, properties := range all {
 		for key, value := range properties {
-			if catalog.LooksLikeCredential(key, value) {
+			if strings.HasPrefix(value, catalog.SealPrefix) || catalog.LooksLikeCredential(key, value) {
 				keys = append(keys, key)
 			}
 		}

@@ -21,7 +21,7 @@ func (im *importer) reviseDatabase(p *pending, declared config.Database, applied
 	}
 	live, mine, base := found.Database, declared.Database.Clone(), applied.Clone()
 	secrets := secretKeys(declared.Block, mine.Properties, base.Properties)
-	im.checkSecrets(declared.Block, secrets, mine.Properties, db.Properties)
+	im.checkSecrets(declared.Block, secrets, applied.Properties, db.Properties)
 	for _, d := range []*catalog.Database{live, mine, base} {
 		d.Location, d.ManagedLocation = im.short(d.Location), im.short(d.ManagedLocation)
 		dropKeys(secrets, d.Properties)
@@ -72,8 +72,8 @@ func (im *importer) reviseTable(p *pending, declared config.Table, applied plan.
 	if err != nil {
 		return err
 	}
-	im.checkSecrets(declared.Block, secrets, declared.Table.Properties, raw.Properties)
-	im.checkSecrets(declared.Block, secrets, declared.Table.Storage.SerdeProperties, raw.Storage.SerdeProperties)
+	im.checkSecrets(declared.Block, secrets, applied.Table.Properties, raw.Properties)
+	im.checkSecrets(declared.Block, secrets, applied.Table.Storage.SerdeProperties, raw.Storage.SerdeProperties)
 	im.widen(found.Table, base, raw.Table)
 	dropKeys(secrets, found.Table.Properties, found.Table.Storage.SerdeProperties)
 
@@ -170,21 +170,13 @@ func changedColumns(old, live []catalog.Column, ignored []string) []catalog.Colu
 
 // secretKeys are the declared properties whose values are never written into a file.
 func secretKeys(block config.Block, declared ...map[string]string) []string {
-	keys := slices.Concat(block.SensitiveKeys, block.UnsetKeys, credentials(declared...))
-	for _, properties := range declared {
-		for key, value := range properties {
-			if strings.HasPrefix(value, catalog.SealPrefix) {
-				keys = append(keys, key)
-			}
-		}
-	}
-	return keys
+	return slices.Concat(block.SensitiveKeys, block.UnsetKeys, credentials(declared...))
 }
 
-func (im *importer) checkSecrets(block config.Block, secrets []string, declared, live map[string]string) {
-	for _, key := range slices.Sorted(maps.Keys(declared)) {
-		if slices.Contains(secrets, key) && declared[key] != live[key] {
-			im.add("Not updated: in %s, the property %s is sensitive, and differs from the cluster's.", block.Address, key)
+func (im *importer) checkSecrets(block config.Block, secrets []string, applied, live map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(applied)) {
+		if slices.Contains(secrets, key) && applied[key] != live[key] {
+			im.add("Not updated: in %s, the property %s is sensitive, and has changed on the cluster.", block.Address, key)
 		}
 	}
 }

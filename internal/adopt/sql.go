@@ -22,9 +22,9 @@ type script struct {
 	Notices
 }
 
-// SQL returns statements that make the selection on an empty cluster: databases,
+// SQL returns a script that makes the selection on an empty cluster: databases,
 // tables with their partitions, constraints, and then views after those they read.
-func (w *Warehouse) SQL(ctx context.Context) ([]string, Notices, error) {
+func (w *Warehouse) SQL(ctx context.Context) (string, Notices, error) {
 	s := script{Warehouse: w, names: names{}}
 	var tables, views []*table
 	for _, db := range w.databases {
@@ -41,7 +41,7 @@ func (w *Warehouse) SQL(ctx context.Context) ([]string, Notices, error) {
 				tables = append(tables, t)
 				s.table(db, t.Table)
 				if err := s.partitions(ctx, t.Table); err != nil {
-					return nil, nil, err
+					return "", nil, err
 				}
 			}
 		}
@@ -56,13 +56,12 @@ func (w *Warehouse) SQL(ctx context.Context) ([]string, Notices, error) {
 		}
 	}
 	s.views(views)
-	return s.statements, s.Notices, nil
+	return s.text(), s.Notices, nil
 }
 
-// Script joins statements for Beeline.
-func Script(statements []string) string {
+func (s *script) text() string {
 	var text strings.Builder
-	for i, statement := range statements {
+	for i, statement := range s.statements {
 		if i > 0 {
 			text.WriteString("\n")
 		}

@@ -56,6 +56,9 @@ func (d *declarations) add(block config.Block, key plan.Key, spec plan.Image) *p
 		Record: plan.Record{Key: key, Address: block.Address, Spec: spec, IgnoreChanges: block.IgnoreChanges, PreventDestroy: block.PreventDestroy},
 		Source: block.Source, Allow: block.Allow,
 	}
+	for _, key := range block.UnsetKeys {
+		o.Notes = append(o.Notes, "skep does not set the property "+key+", because its sensitive value is null.")
+	}
 	d.objects, d.blocks = append(d.objects, o), append(d.blocks, block)
 	return o
 }
