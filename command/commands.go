@@ -14,6 +14,8 @@ var commands = []command{
 	rollbackCommand,
 	gcCommand,
 	extractCommand,
+	importCommand,
+	dumpCommand,
 	showCommand,
 	graphCommand,
 	outputCommand,

@@ -71,12 +71,18 @@ func distinct[T any](items []T, name func(T) string) []string {
 
 func (m *merger) block(block *hclsyntax.Block, path string, applied, declared, live Draft) []edit {
 	var edits []edit
-	for _, name := range distinct(slices.Concat(live.arguments, applied.arguments), func(a argument) string { return a.name }) {
+	merge := func(name string) {
 		edits = append(edits, m.argument(block, path, name, applied.argument(name), declared.argument(name), live.argument(name))...)
+	}
+	for _, name := range distinct(slices.Concat(live.arguments, applied.arguments), func(a argument) string { return a.name }) {
+		if name != "properties" {
+			merge(name)
+		}
 	}
 	for _, typeName := range distinct(slices.Concat(live.blocks, applied.blocks), func(d Draft) string { return d.typeName }) {
 		edits = append(edits, m.blocks(block, typeName, applied.ofType(typeName), declared.ofType(typeName), live.ofType(typeName))...)
 	}
+	merge("properties") // last, as in a draft
 	return edits
 }
 
@@ -237,16 +243,16 @@ func (m *merger) blocks(parent *hclsyntax.Block, typeName string, applied, decla
 		}
 	}
 
-	after := parent.CloseBraceRange.Start.Byte - 1
+	after, gap := parent.CloseBraceRange.Start.Byte-1, "\n"
 	if len(written) > 0 {
-		after = leadingComments(m.src, written[0].TypeRange.Start.Byte) - 1
+		after, gap = leadingComments(m.src, written[0].TypeRange.Start.Byte)-1, ""
 	}
 	for _, id := range live.order {
 		if _, stays := ends[id]; stays {
 			after = ends[id]
 		} else if m.wanted(what(id), applied.text(id), declared.text(id), live.text(id)) {
 			m.variables = append(m.variables, live.byID[id].variables()...)
-			edits = append(edits, m.insertAfter(after, parent.OpenBraceRange, parent.CloseBraceRange, live.text(id))...)
+			edits, gap = append(edits, m.insertAfter(after, parent.OpenBraceRange, parent.CloseBraceRange, gap+live.text(id))...), ""
 		} else if source[id] != nil {
 			after = source[id].Range().End.Byte
 		}

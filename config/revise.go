@@ -85,8 +85,8 @@ func Revise(src []byte, revisions []Revision) ([]byte, []Outcome, error) {
 	return savedLike(src, (&merger{src: clean}).apply(0, len(clean), edits)), outcomes, nil
 }
 
-// Append adds blocks to the end of a file.
-func Append(src []byte, blocks string) []byte {
+// AppendBlocks adds blocks to the end of a file.
+func AppendBlocks(src []byte, blocks string) []byte {
 	if text := strings.TrimRight(string(cleanText(src)), "\n"); text != "" {
 		blocks = text + "\n\n" + blocks
 	}

@@ -153,7 +153,7 @@ func (im *importer) append(database string, blocks []block) error {
 			im.changes.Keys[blocks[0].key] = true
 		}
 		if len(texts) > 0 {
-			im.changes.Files[name] = config.Append(src, strings.Join(texts, "\n"))
+			im.changes.Files[name] = config.AppendBlocks(src, strings.Join(texts, "\n"))
 			im.changes.Added += len(texts)
 		}
 	}

@@ -1,0 +1,78 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"skep/internal/adopt"
+)
+
+var dumpCommand = command{
+	name: "dump", arguments: "DATABASE...", minArguments: 1, maxArguments: many,
+	synopsis: "Print existing databases as configuration or as HiveQL",
+	help: `Prints what skep import would write, and changes nothing. With -format=sql it
+prints statements that make the same on an empty cluster. What cannot be
+expressed is named on standard error.`,
+	setup: func(in *invocation) action {
+		source := in.sourceFlags()
+		sql := false
+		in.flags.Func("format", "Print `FORMAT`: hcl, the default, or sql.", func(format string) error {
+			if sql = strings.EqualFold(format, "sql"); !sql && !strings.EqualFold(format, "hcl") {
+				return errors.New("it takes hcl or sql")
+			}
+			return nil
+		})
+		return func(ctx context.Context, databases []string) error {
+			warehouse, err := in.readWarehouse(ctx, source, databases)
+			if err != nil {
+				return err
+			}
+			dump := warehouse.HCL
+			if sql {
+				dump = warehouse.SQL
+			}
+			text, notices, err := dump(ctx)
+			if err != nil {
+				return err
+			}
+			in.tell(notices)
+			_, err = io.WriteString(in.stdout, text)
+			return err
+		}
+	},
+}
+
+// source is what import and dump read.
+type source struct {
+	cluster string
+	adopt.Selection
+}
+
+func (in *invocation) sourceFlags() *source {
+	s := &source{}
+	in.variableFlags()
+	in.textFlag("cluster", "Read the cluster `NAME` instead of the default one.", func(name string) { s.cluster = strings.TrimPrefix(name, "cluster.") })
+	in.listFlag(&s.Include, "include", "Take only tables and views whose whole name matches `REGEXP`.")
+	in.listFlag(&s.Exclude, "exclude", "Leave out tables and views whose whole name matches `REGEXP`.")
+	return s
+}
+
+func (in *invocation) readWarehouse(ctx context.Context, s *source, databases []string) (*adopt.Warehouse, error) {
+	if err := in.open(); err != nil {
+		return nil, err
+	}
+	cluster, err := in.run.Cluster(ctx, s.cluster)
+	if err != nil {
+		return nil, err
+	}
+	s.Databases = databases
+	return adopt.Read(ctx, cluster, s.Selection)
+}
+
+func (in *invocation) tell(notices adopt.Notices) {
+	for _, notice := range notices {
+		in.remark("%s", notice)
+	}
+}

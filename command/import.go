@@ -1,0 +1,120 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"skep/internal/adopt"
+	"skep/plan"
+)
+
+var importCommand = command{
+	name: "import", arguments: "DATABASE...", minArguments: 1, maxArguments: many,
+	synopsis: "Write existing databases as configuration, and adopt them",
+	help: `Writes a block for each database, table and view that the configuration lacks,
+and records them in the state. It changes nothing on the cluster. Without
+-update it never changes a block that is there.`,
+	setup: func(in *invocation) action {
+		source := in.sourceFlags()
+		in.lockFlag()
+		update := in.flags.Bool("update", false, "Also write what has changed outside skep into the blocks that are there.")
+		return func(ctx context.Context, databases []string) error {
+			warehouse, err := in.readWarehouse(ctx, source, databases)
+			if err != nil {
+				return err
+			}
+			applied, err := in.run.Applied(ctx)
+			if err != nil {
+				return err
+			}
+			changes, err := warehouse.Import(ctx, in.config, applied, *update)
+			if err != nil {
+				return err
+			}
+			in.tell(changes.Notices)
+			if err := in.writeAndReopen(ctx, changes.Files); err != nil {
+				return err
+			}
+			return in.adopt(ctx, changes)
+		}
+	},
+}
+
+// writeAndReopen puts the files back as they were unless the result loads and the state can be locked.
+func (in *invocation) writeAndReopen(ctx context.Context, files map[string][]byte) error {
+	err := in.run.Close()
+	in.run = nil
+	var undo []func() error
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		if err != nil {
+			break
+		}
+		var restore func() error
+		if restore, err = rewrite(name, files[name]); err == nil {
+			undo = append(undo, restore)
+		}
+	}
+	if err == nil {
+		err = in.openLocked(ctx)
+	}
+	if err != nil {
+		for _, restore := range undo {
+			if failure := restore(); failure != nil {
+				return errors.Join(err, failure)
+			}
+		}
+		in.remark("Nothing was imported, and no file has changed.")
+		return err
+	}
+	for _, name := range names {
+		in.say("Wrote %s", name)
+	}
+	return nil
+}
+
+// rewrite writes a file, keeping its mode, and returns the way back.
+func rewrite(name string, content []byte) (restore func() error, err error) {
+	info, err := os.Stat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return func() error { return os.Remove(name) }, replaceFile(name, content, 0o644)
+	}
+	if err != nil {
+		return nil, err
+	}
+	old, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return func() error { return replaceFile(name, old, info.Mode().Perm()) }, replaceFile(name, content, info.Mode().Perm())
+}
+
+func (in *invocation) adopt(ctx context.Context, changes *adopt.Changes) error {
+	p, differing, err := in.run.PlanAdoption(ctx, changes.Keys)
+	if err == nil {
+		var result *plan.Result
+		if result, err = in.run.Apply(ctx, p, func(plan.Event) {}); err == nil && !result.Complete() {
+			err = errors.New("some objects have changed in the meantime, or the run was interrupted")
+			for _, outcome := range result.Outcomes {
+				err = errors.Join(err, outcome.Err)
+			}
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("The files are written, but not all is adopted. Run the import again. The cause: %w", err)
+	}
+	in.say("Import complete. Blocks: %d added, %d updated, %d deleted. Objects: %d adopted.", changes.Added, changes.Updated, changes.Removed, len(p.Actions))
+	if len(differing) > 0 {
+		more := ""
+		if len(differing) > 1 {
+			more = fmt.Sprintf(" and %d more", len(differing)-1)
+		}
+		in.say("The configuration and the cluster differ in %s%s. skep plan shows how.", differing[0], more)
+	}
+	return nil
+}
