@@ -4,17 +4,19 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"sync"
 	"time"
 
 	"skep/providers/kerberos"
+	"skep/providers/transport"
 )
 
 const (
-	connectTimeout = 10 * time.Second
-	protocol       = "org.apache.hadoop.hdfs.protocol.ClientProtocol"
+	greetingTimeout = 10 * time.Second
+	protocol        = "org.apache.hadoop.hdfs.protocol.ClientProtocol"
 
 	contextCallID = -3
 	saslCallID    = -33
@@ -52,13 +54,16 @@ func (e brokenError) Error() string {
 }
 
 func connect(ctx context.Context, address string, clientID []byte, options *Options) (*connection, error) {
-	socket, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address)
+	socket, err := transport.TCP(ctx, address)
+	if _, isUnknown := errors.AsType[*net.DNSError](err); isUnknown {
+		err = fmt.Errorf("%w. If that is a nameservice, set conf_dir to a folder whose hdfs-site.xml describes it", err)
+	}
 	if err != nil {
 		return nil, brokenError{err}
 	}
 	c := &connection{address: address, clientID: clientID, socket: socket, raw: bufio.NewReader(socket), waiting: map[int32]chan<- answer{}}
 	defer context.AfterFunc(ctx, func() { c.fail(brokenError{ctx.Err()}) })()
-	_ = socket.SetReadDeadline(time.Now().Add(connectTimeout))
+	_ = socket.SetReadDeadline(time.Now().Add(greetingTimeout))
 	if err := c.greet(ctx, options); err != nil {
 		c.fail(err)
 		return nil, err

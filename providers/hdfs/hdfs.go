@@ -162,7 +162,6 @@ func (s *Storage) Zone(ctx context.Context, location string) (string, error) {
 	return l.String(), nil
 }
 
-// User is, under Kerberos, the first part of the principal.
 func (s *Storage) User(_ context.Context, location string) (string, error) {
 	if _, err := s.pathOf(location); err != nil || s.options.Kerberos == nil {
 		return s.options.User, err
@@ -171,7 +170,7 @@ func (s *Storage) User(_ context.Context, location string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return principal[:strings.IndexAny(principal, "/@")], nil
+	return shortName(principal, s.options.NameRules), nil
 }
 
 // serverDefaults returns the reply to getServerDefaults, which is asked for once.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"strings"
 	"sync/atomic"
@@ -87,7 +88,7 @@ func (n *namenodes) call(ctx context.Context, name string, request message) (mes
 	if err := ctx.Err(); err != nil {
 		return message{}, err
 	}
-	id := n.lastCall.Add(1) & 0x7fffffff
+	id := n.nextCall()
 	failures := make([]string, len(n.open))
 	mayHaveActed := false
 	giveUp := func(cause error) (message, error) {
@@ -125,7 +126,7 @@ func (n *namenodes) call(ctx context.Context, name string, request message) (mes
 				return giveUp(err)
 			}
 			if c != nil {
-				mayHaveActed = mayHaveActed || !strings.HasPrefix(name, "get")
+				mayHaveActed = mayHaveActed || !strings.HasPrefix(name, "get") && name != "checkAccess"
 				n.moveOn(place)
 			}
 		}
@@ -136,6 +137,8 @@ func (n *namenodes) call(ctx context.Context, name string, request message) (mes
 		}
 	}
 }
+
+func (n *namenodes) nextCall() int32 { return n.lastCall.Add(1) & math.MaxInt32 }
 
 func subject(request message) string {
 	if request.field("src") == nil {

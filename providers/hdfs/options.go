@@ -25,6 +25,8 @@ type Options struct {
 	Kerberos *kerberos.Login
 	// Principal is the NameNodes'. One that matches PrincipalPattern is also accepted.
 	Principal, PrincipalPattern string
+	// NameRules turn principals into users.
+	NameRules string
 	// Protection is the least that calls to the NameNodes get.
 	Protection kerberos.Protection
 
@@ -59,6 +61,7 @@ func FromSite(site sitefiles.Site, authority, user string, login *kerberos.Login
 		return options, nil
 	}
 	options.Kerberos = login
+	options.NameRules = site.Get("hadoop.security.auth_to_local")
 	options.Principal = site.Get("dfs.namenode.kerberos.principal")
 	options.PrincipalPattern = site.Get("dfs.namenode.kerberos.principal.pattern")
 	if options.Protection, err = kerberos.Weakest(site.List("hadoop.rpc.protection")); err != nil {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	library "github.com/colinmarc/hdfs/v2"
+
+	"skep/providers/transport"
 )
 
 // transfer is a client of the library for one file. It talks to the DataNodes
@@ -92,22 +94,27 @@ func (t *transfer) Write(data []byte) (int, error) {
 func (t *transfer) Read(buffer []byte) (int, error) { return t.replies.Read(buffer) }
 func (t *transfer) Close() error                    { return nil }
 
+// refused returns the error of the call to the NameNode that failed, if one has.
+func (t *transfer) refused() error {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.refusal
+}
+
 // explain names the file in an error of the library, and puts back the NameNode's own.
 func (t *transfer) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if t.refusal != nil {
-		return fmt.Errorf("%s: %w", t.location, t.refusal)
+	if refusal := t.refused(); refusal != nil {
+		return fmt.Errorf("%s: %w", t.location, refusal)
 	}
 	// Not wrapped: no failure may pass for the end of the file.
 	return fmt.Errorf("%s: DataNode: %s", t.location, err.Error())
 }
 
-func dialDatanode(ctx context.Context, network, address string) (net.Conn, error) {
-	socket, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
+func dialDatanode(ctx context.Context, _, address string) (net.Conn, error) {
+	socket, err := transport.TCP(ctx, address)
 	if err != nil {
 		return nil, err
 	}

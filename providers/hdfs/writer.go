@@ -23,6 +23,8 @@ type writer struct {
 	namenodes *namenodes
 	transfer  *transfer
 	file      *library.FileWriter
+	// open sets file. Only its first call creates the file; later ones replace a library writer that has failed.
+	open      func() error
 	key       *fileKey // nil outside encryption zones
 	blockSize int64
 
@@ -30,10 +32,12 @@ type writer struct {
 	size    int64
 	failure error
 
-	// These belong to serve, which the library calls once at a time.
+	// These belong to the calls that the library makes, one at a time, within ours.
 	ctx       context.Context
 	created   message
 	lastBlock message
+	previous  message   // the last finished block
+	dead      []message // DataNodes
 	renewed   time.Time
 }
 
@@ -57,7 +61,12 @@ func (s *Storage) Create(ctx context.Context, location string, options providers
 		return nil, err
 	}
 	mode := cmp.Or(options.Mode, 0o666&^s.options.Umask).Perm()
-	if w.file, err = w.transfer.client.CreateFile(path, int(defaults.get("replication").Uint()), w.blockSize, mode); err != nil {
+	w.open = func() error {
+		file, err := w.transfer.client.CreateFile(path, int(defaults.get("replication").Uint()), w.blockSize, mode)
+		w.file = cmp.Or(file, w.file)
+		return err
+	}
+	if err := w.open(); err != nil {
 		return nil, errors.Join(w.transfer.explain(err), w.transfer.client.Close())
 	}
 	if w.key, err = s.fileKey(ctx, location, w.created); err != nil {
@@ -79,11 +88,7 @@ func (w *writer) serve(name string, request message) (message, error) {
 		}
 		return newReply(name, nil), nil
 	case "addBlock":
-		reply, err := w.namenodes.call(w.ctx, name, request)
-		if err == nil {
-			w.lastBlock = reply.child("block")
-		}
-		return reply, err
+		return w.addBlock(request)
 	case "updateBlockForPipeline":
 		// The library asks for this after each block and ignores the answer.
 		return newReply(name, fields{"block": w.lastBlock}), nil
@@ -94,14 +99,16 @@ func (w *writer) serve(name string, request message) (message, error) {
 }
 
 func (w *writer) create(request message) (message, error) {
-	// Replicated even in an erasure-coded folder, as the library writes no stripes.
-	const create, replicate = 0x01, 0x80
-	reply, err := w.namenodes.call(w.ctx, "create", request.with(fields{"createFlag": uint32(create | replicate)}))
-	if err != nil {
-		return reply, err
+	if w.created.Message == nil {
+		// Replicated even in an erasure-coded folder, as the library writes no stripes.
+		const create, replicate = 0x01, 0x80
+		reply, err := w.namenodes.call(w.ctx, "create", request.with(fields{"createFlag": uint32(create | replicate)}))
+		if err != nil {
+			return reply, err
+		}
+		w.ctx = context.WithoutCancel(w.ctx) // an open file outlives the call that made it
+		w.created = reply.child("fs")
 	}
-	w.ctx = context.WithoutCancel(w.ctx) // an open file outlives the call that made it
-	w.created = reply.child("fs")
 	plain := message{proto.Clone(w.created.Interface()).ProtoReflect()}
 	plain.Clear(plain.field("fileEncryptionInfo"))
 	return newReply("create", fields{"fs": plain}), nil
@@ -137,7 +144,11 @@ func (w *writer) Write(data []byte) (written int, err error) {
 	err = w.do(func() error {
 		for written < len(data) {
 			room := w.blockSize - w.size%w.blockSize
-			n, err := w.file.Write(data[written:][:min(room, int64(len(data)-written), maxWrite)])
+			write := w.file.Write
+			if room == w.blockSize {
+				write = w.startBlock
+			}
+			n, err := write(data[written:][:min(room, int64(len(data)-written), maxWrite)])
 			written += n
 			w.size += int64(n)
 			if err == nil && int64(n) == room {

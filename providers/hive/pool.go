@@ -161,7 +161,7 @@ func (p *pool) open(ctx context.Context, address string, first *request) (*conne
 	}
 	if err != nil {
 		c.Close()
-		return nil, fmt.Errorf("it takes connections but does not answer as a metastore (%w): check the port, and whether it wants Kerberos, TLS or another transport", err)
+		return nil, fmt.Errorf("it does not answer as a metastore: %w", err)
 	}
 	return c, nil
 }

@@ -115,7 +115,7 @@ func TestCancel(t *testing.T) {
 func TestWrongTransport(t *testing.T) {
 	eachServer(t, func(t *testing.T, c *testcluster.Cluster, _ *Engine) {
 		for url, want := range map[string]string{
-			c.HiveServer + "/;auth=noSasl":                                       "wants authentication",
+			c.HiveServer + "/;auth=noSasl":                                       "turn on SASL",
 			c.HiveServer + "/;transportMode=http":                                "turn off ;transportMode=http",
 			strings.Replace(c.Metastore, "thrift", "hive2", 1) + "/;auth=noSasl": "is not HiveServer2",
 		} {

@@ -23,7 +23,7 @@ type serverSettings func(key string) string
 var advice = transport.Advice{
 	TLS:  ";ssl=true in hiveserver",
 	HTTP: ";transportMode=http in hiveserver",
-	SASL: "SASL in hiveserver (;principal=hive/_HOST@REALM for Kerberos, ;auth=noSasl for none)",
+	SASL: "SASL in hiveserver (;principal=hive/_HOST@REALM is Kerberos, ;auth=noSasl is off)",
 }
 
 func (e *Engine) endpoints(ctx context.Context) ([]endpoint, error) {

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	greetingTimeout = 10 * time.Second
+	openTimeout  = time.Minute
+	closeTimeout = 10 * time.Second
 	// callTimeout covers the compiling of a statement; its running is polled.
 	callTimeout = 10 * time.Minute
 	// cancelGrace outlasts a poll, which the server holds for up to five seconds.
@@ -57,22 +58,13 @@ func (e *Engine) openSession(ctx context.Context, to endpoint) (*session, error)
 		return nil, err
 	}
 	limits := &thrift.TConfiguration{MaxMessageSize: 1 << 30}
-	s := &session{endpoint: to, conn: conn, timeout: greetingTimeout}
+	s := &session{endpoint: to, conn: conn, timeout: openTimeout}
 	s.client = cli.NewTCLIServiceClient(thrift.NewTStandardClient(
 		thrift.NewTBinaryProtocolConf(thrift.NewStreamTransportR(bufio.NewReaderSize(conn, 64<<10)), limits),
 		thrift.NewTBinaryProtocolConf(outbox{thrift.NewTMemoryBuffer(), conn}, limits)))
 	// The server ends a session, with its statement, when the connection goes.
 	s.unwatch = context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, func() { _ = conn.Close() }) })
 
-	// Opening a session may take long, so a wrong port or transport is found by a call that does not.
-	nobody := &cli.TSessionHandle{SessionId: &cli.THandleIdentifier{GUID: make([]byte, 16), Secret: make([]byte, 16)}}
-	if to.transport.HTTPPath != "" || to.transport.User == "" && to.transport.Kerberos == nil {
-		if _, err = call(s, "GetInfo", s.client.GetInfo, &cli.TGetInfoReq{SessionHandle: nobody, InfoType: cli.TGetInfoType_CLI_DBMS_VER}); s.broken {
-			s.close()
-			return nil, err
-		}
-	}
-	s.timeout = callTimeout
 	user := cmp.Or(e.url.parameters["user"], e.options.User)
 	opened, err := call(s, "OpenSession", s.client.OpenSession, &cli.TOpenSessionReq{
 		ClientProtocol: cli.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V8,
@@ -83,14 +75,14 @@ func (e *Engine) openSession(ctx context.Context, to endpoint) (*session, error)
 		s.close()
 		return nil, err
 	}
-	s.handle = opened.SessionHandle
+	s.handle, s.timeout = opened.SessionHandle, callTimeout
 	return s, nil
 }
 
 func (s *session) close() {
 	s.unwatch()
 	if s.handle != nil && !s.broken {
-		s.timeout = greetingTimeout
+		s.timeout = closeTimeout
 		_, _ = call(s, "CloseSession", s.client.CloseSession, &cli.TCloseSessionReq{SessionHandle: s.handle})
 	}
 	_ = s.conn.Close()

@@ -52,7 +52,7 @@ func (o Options) diagnose(first []byte, err error) error {
 	case o.HTTPPath != "":
 		try = "turn off " + advice.HTTP
 	case o.usesSASL():
-		try = "if the server has no authentication, turn off " + advice.SASL
+		try = "turn off " + advice.SASL
 	case o.Framed:
 		try = "turn off " + advice.Framed
 	default:
@@ -64,7 +64,7 @@ func (o Options) diagnose(first []byte, err error) error {
 	if o.TLS == nil {
 		try += "; or turn on " + advice.TLS
 	}
-	return fmt.Errorf("%s over %s, so it may expect another transport: %s", cause(err), o, try)
+	return fmt.Errorf("%s over %s, so check the port, or %s", cause(err), o, try)
 }
 
 func cause(err error) string {

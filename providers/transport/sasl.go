@@ -75,7 +75,7 @@ func (o Options) password() string {
 func readSASL(r io.Reader) (status byte, payload []byte, err error) {
 	var header [5]byte
 	if _, err := io.ReadFull(r, header[:]); err != nil {
-		return 0, nil, fmt.Errorf("during authentication: %s", cause(err))
+		return 0, nil, errors.New(cause(err))
 	}
 	size := binary.BigEndian.Uint32(header[1:])
 	if header[0] < saslOK || header[0] > saslComplete || size > maxToken {

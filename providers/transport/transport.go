@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"syscall"
 	"time"
 
 	"skep/providers/kerberos"
@@ -88,8 +89,23 @@ func (o Options) Dial(ctx context.Context, address string) (net.Conn, error) {
 
 func (o Options) usesSASL() bool { return o.HTTPPath == "" && (o.Kerberos != nil || o.User != "") }
 
-func (o Options) dialSocket(ctx context.Context, address string) (net.Conn, error) {
+// TCP connects within a few seconds, or says what to check.
+func TCP(ctx context.Context, address string) (net.Conn, error) {
 	socket, err := (&net.Dialer{Timeout: handshakeTimeout}).DialContext(ctx, "tcp", address)
+	_, isUnknown := errors.AsType[*net.DNSError](err)
+	switch {
+	case err == nil:
+		return socket, nil
+	case isUnknown:
+		return nil, fmt.Errorf("%w: check the host's name", errors.Unwrap(err))
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return nil, fmt.Errorf("nothing listens on %s: check the port, and that the server is running", address)
+	}
+	return nil, fmt.Errorf("%w: check the address, and any firewall on the way", err)
+}
+
+func (o Options) dialSocket(ctx context.Context, address string) (net.Conn, error) {
+	socket, err := TCP(ctx, address)
 	if err != nil || o.TLS == nil {
 		return socket, err
 	}

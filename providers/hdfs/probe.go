@@ -1,0 +1,38 @@
+package hdfs
+
+import (
+	"context"
+	"errors"
+
+	"skep/internal/catalog"
+	"skep/providers"
+)
+
+// NameNodes returns the addresses of the file system's NameNodes.
+func (s *Storage) NameNodes() []string { return s.options.Addresses }
+
+// IsActive asks one NameNode, once, whether it serves clients.
+func (s *Storage) IsActive(ctx context.Context, address string) (bool, error) {
+	c, err := connect(ctx, address, s.namenodes.clientID, &s.options)
+	if err != nil {
+		return false, err
+	}
+	defer c.fail(brokenError{context.Canceled})
+	_, err = c.call(ctx, s.namenodes.nextCall(), 0, "getFileInfo", newRequest("getFileInfo", fields{"src": "/"}))
+	if exception(err) == "StandbyException" {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// MayWrite reports whether the user may add to a folder or, if that is missing, make it.
+func (s *Storage) MayWrite(ctx context.Context, folder string) (bool, error) {
+	_, err := s.call(ctx, "checkAccess", "path", folder, fields{"mode": "WRITE_EXECUTE"})
+	switch {
+	case errors.Is(err, providers.ErrNotFound) && catalog.Base(folder) != "/":
+		return s.MayWrite(ctx, catalog.Parent(folder))
+	case errors.Is(err, providers.ErrPermission):
+		return false, nil
+	}
+	return err == nil, err
+}
