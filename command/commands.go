@@ -3,6 +3,7 @@ package command
 // commands are in the order of the help.
 var commands = []command{
 	initCommand,
+	doctorCommand,
 	validateCommand,
 	fmtCommand,
 	planCommand,

@@ -42,7 +42,7 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	streams := streams{stdin, stdout, stderr}
 	arguments, err := takeGlobals(arguments)
-	if err != nil {
+	if err = errors.Join(err, startLog(stderr)); err != nil {
 		return newInvocation(streams).report(err)
 	}
 	app := &cli.CLI{

@@ -17,7 +17,8 @@ import (
 func settingsOf(c config.Cluster) connect.Settings {
 	return connect.Settings{
 		Name: c.Name, ConfDir: c.ConfDir, Metastore: c.Metastore, Filesystem: c.Filesystem,
-		HiveServer: c.HiveServer, Quarantine: c.Quarantine,
+		HiveServer: c.HiveServer, Quarantine: c.Quarantine, Catalog: c.Catalog, Site: c.Site,
+		User: c.User, Password: c.Password, Principal: c.Principal, Keytab: c.Keytab, CAFile: c.CAFile,
 	}
 }
 
@@ -30,6 +31,11 @@ func (r *Run) stateStorage() providers.Storage {
 		}
 	}
 	return connect.StorageOf(settingsOf(home))
+}
+
+// CheckCluster tries each of a cluster's servers.
+func (r *Run) CheckCluster(ctx context.Context, c config.Cluster) []connect.Finding {
+	return connect.Check(ctx, settingsOf(c))
 }
 
 // ClusterNames lists the configuration's clusters.
