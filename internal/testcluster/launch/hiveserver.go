@@ -6,8 +6,7 @@ import (
 	"strconv"
 )
 
-// hiveServer2 runs its queries as MapReduce jobs inside its own JVM.
-func (c *cluster) hiveServer2() server {
+func (c *cluster) hiveServer2Site() settings {
 	dir := filepath.Join(c.dir, "hiveserver")
 	scratch := filepath.Join(dir, "tmp")
 	site := c.hiveSite().with(settings{
@@ -41,11 +40,16 @@ func (c *cluster) hiveServer2() server {
 		site["hive.scheduled.queries.executor.enabled"] = "false"
 		site["hive.server2.materializedviews.registry.impl"] = "DUMMY"
 	}
+	return site
+}
+
+// hiveServer2 runs its queries as MapReduce jobs inside its own JVM.
+func (c *cluster) hiveServer2() server {
 	return server{
 		name: "hiveserver", port: c.port(hiveServerPort), after: []string{"hdfs", "metastore"},
 		jars: c.hiveServer, heap: "2g",
 		options:  []string{log4j2Option},
-		files:    map[string]string{"hive-site.xml": site.xml()},
+		files:    map[string]string{"hive-site.xml": c.hiveServer2Site().xml()},
 		embedded: []string{"OneJobAtATime.java", "log4j2.properties"},
 		main:     []string{"org.apache.hive.service.server.HiveServer2"},
 	}

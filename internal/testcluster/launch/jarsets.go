@@ -83,6 +83,21 @@ var hive40Jars = &jarSet{
 	exclude: unusedByHive,
 }
 
+var securedHiveJars = &jarSet{
+	name: "hive-secured",
+	include: append([]string{
+		"org.apache.derby:derbynet:10.14.2.0",
+		"org.apache.derby:derbyclient:10.14.2.0",
+		"com.unboundid:unboundid-ldapsdk:6.0.11",
+	}, hive40Jars.include...),
+	exclude: unusedByHive,
+}
+
+var kmsJars = &jarSet{
+	name:    "kms",
+	include: []string{"org.apache.hadoop:hadoop-kms:3.3.6"},
+}
+
 // hive-exec holds the metastore's classes; the rest are the libraries that they need.
 var hive41Jars = &jarSet{
 	name: "hive-4.1",

@@ -40,7 +40,9 @@ func Up(home string, specs []string, optimize bool, out io.Writer) error {
 		}
 		clusters = append(clusters, c)
 		for _, s := range c.servers() {
-			sets = append(sets, s.jars)
+			if s.jars != nil {
+				sets = append(sets, s.jars)
+			}
 		}
 	}
 	if err := clusters[0].maven.resolve(sets, out); err != nil {

@@ -28,6 +28,9 @@ var releases = map[string]release{
 		version: "4.0.1", firstPort: 24000, blockSize: 64 << 20,
 		metastore: hive40Jars, hiveServer: hive40Jars, schema: []string{"hive-schema-4.0.0"},
 	},
+	"secured": {
+		version: "4.0.1", firstPort: 25000, blockSize: 64 << 20, schema: []string{"hive-schema-4.0.0"},
+	},
 	"hive4": {
 		version: "4.1.0", firstPort: 22000, blockSize: 64 << 20,
 		metastore: hive41Jars, hiveServer: hive40Jars, schema: []string{"hive-schema-4.0.0", "to-4.1.0"},

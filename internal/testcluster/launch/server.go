@@ -2,6 +2,7 @@ package launch
 
 import (
 	"embed"
+	"errors"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,7 @@ type server struct {
 	embedded []string          // likewise, from the java folder; sources are compiled
 	prepare  func(dir string) error
 	main     []string // class and arguments
+	command  []string // for a server that is no JVM; it must name the server's folder
 }
 
 // Hive and Spark reach into these packages of the JDK.
@@ -40,6 +42,9 @@ func (c *cluster) jvmOptions() []string {
 		"-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms128m", "-XX:MetaspaceSize=256m",
 		"-XX:ReservedCodeCacheSize=240m", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 		"-Djava.net.preferIPv4Stack=true", "-Duser.timezone=UTC", "-Dfile.encoding=UTF-8",
+	}
+	if c.isSecured() {
+		options = append(options, "-Djava.security.krb5.conf="+c.secret("krb5.conf"), "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED")
 	}
 	if !c.optimize {
 		options = append(options, "-XX:TieredStopAtLevel=1")
@@ -65,6 +70,12 @@ func (c *cluster) start(s server) error {
 	p := process(dir)
 	if pid := p.pid(); pid != 0 {
 		return p.await(pid, address(s.port))
+	}
+	if s.command != nil {
+		if err := errors.Join(writeFiles(dir, s.files), s.prepare(dir)); err != nil {
+			return err
+		}
+		return p.start(exec.Command(s.command[0], s.command[1:]...), address(s.port))
 	}
 	if err := c.install(s, dir); err != nil {
 		return err

@@ -16,7 +16,7 @@ public class Metastore {
     HiveMetaStore.main(new String[] {"-p", args[0]});
   }
 
-  private static void createDatabase(String[] scripts) throws Exception {
+  static void createDatabase(String[] scripts) throws Exception {
     try (Connection db = DriverManager.getConnection("jdbc:derby:db;create=true");
         Statement statement = db.createStatement()) {
       db.setAutoCommit(false);
