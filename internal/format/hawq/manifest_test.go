@@ -99,11 +99,25 @@ func TestOnlySingleValuesAreHivePartitions(t *testing.T) {
 	}
 }
 
-func TestAliasesCannotMultiplyWork(t *testing.T) {
-	text := strings.Replace(string(read(t, "testdata/orders.yml")), "  Partitions:\n",
-		"  Partitions:\n  - &p {Name: x, Files: [&f {path: /a, size: 1}"+strings.Repeat(",*f", 3000)+"]}\n"+strings.Repeat("  - *p\n", 3000), 1)
-	if _, err := parse(text); err == nil || !strings.Contains(err.Error(), "its aliases repeat too much") || strings.Count(err.Error(), "\n") > len(text) {
-		t.Errorf("got %.200v", err)
+func TestLimits(t *testing.T) {
+	text := string(read(t, "testdata/orders.yml"))
+	partitions := func(more string) string { return strings.Replace(text, "  Partitions:\n", "  Partitions:\n"+more, 1) }
+	for name, c := range map[string][2]string{
+		"size":           {text + strings.Repeat("\n", MaxManifestSize), "m.yml is larger than 64 MiB"},
+		"nesting":        {text + "x: " + strings.Repeat("[", 32) + strings.Repeat("]", 32), "m.yml:32: it nests deeper than 32"},
+		"deeper nesting": {text + "x: " + strings.Repeat("[", 1<<20), "exceeded max depth"},
+		"a cycle":        {"&top {<<: *top, Hive: *top}", "it nests deeper than 32"},
+		"keys":           {text + "Hive: {Properties: {" + strings.Repeat("k: v,", maxKeys+1) + "}}", "a map has more than 10000 keys"},
+		"aliases of maps": {
+			partitions("  - &p {Name: x, Files: [&f {path: /a, size: 1}" + strings.Repeat(",*f", 3000) + "]}\n" + strings.Repeat("  - *p\n", 3000)),
+			"its aliases repeat too much",
+		},
+		"aliases of text": {text + "x: [&s " + strings.Repeat("s", 1<<16) + strings.Repeat(",*s", 1<<10) + "]", "its aliases repeat too much"},
+		"faults":          {partitions(strings.Repeat("  - x\n", 1000)), "m.yml has more faults than these 100"},
+	} {
+		if _, err := parse(c[0]); err == nil || !strings.Contains(err.Error(), c[1]) || strings.Count(err.Error(), "\n") > maxFaults {
+			t.Errorf("%s: got %.200v", name, err)
+		}
 	}
 }
 

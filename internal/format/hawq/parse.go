@@ -14,8 +14,8 @@ import (
 	"skep/internal/catalog"
 )
 
-// MaxManifestSize is enough for some two million files.
-const MaxManifestSize = 256 << 20
+// MaxManifestSize is enough for some 500,000 files. YAML's tree takes many times the text's memory.
+const MaxManifestSize = 64 << 20
 
 var (
 	distribution = regexp.MustCompile(`(?is)^\s*DISTRIBUTED\s+(?:RANDOMLY|BY\s*\((.+)\))\s*$`)
@@ -43,8 +43,10 @@ func Parse(name string, r io.Reader) (*Manifest, error) {
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
 		return nil, fmt.Errorf("%s holds more than one YAML document: give each manifest a file of its own", name)
 	}
-	p := parser{document: &document{name: name, budget: 2*len(data) + 100}, listed: map[string]bool{}}
-	p.manifest(p.mapping(root.Content[0], "the manifest"))
+	p := parser{document: &document{name: name}, listed: map[string]bool{}}
+	if p.resolve(root.Content[0], 1, new(4*len(data)+1<<20)) {
+		p.manifest(p.mapping(root.Content[0], "the manifest"))
+	}
 	if len(p.faults) > 0 {
 		return nil, errors.Join(p.faults...)
 	}

@@ -3,6 +3,7 @@ package hawq
 import (
 	"bytes"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -117,6 +118,23 @@ func TestNumericsKeepEveryDigit(t *testing.T) {
 			t.Fatalf("got %s, %v", got, err)
 		}
 	})
+}
+
+func TestDamagedLengthsAllocateLittle(t *testing.T) {
+	file := hawqtest.File(t, "a date, c numeric, d text", "2020-01-01|1.5|x", "||")
+	for at := range file {
+		// As a varint and as four bytes, this is a length of a gigabyte or more.
+		damaged := slices.Clone(file)
+		copy(damaged[at:], "\xfe\xff\xff\xff\x07")
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, surveyed := Survey(bytes.NewReader(damaged), int64(len(damaged)))
+		_, err := rewritten(damaged, "a date", "c decimal(9,2)", "d string")
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 32<<20 {
+			t.Errorf("byte %d: allocated %d bytes (%v, %v)", at, used, surveyed, err)
+		}
+	}
 }
 
 func FuzzRewrite(f *testing.F) {

@@ -1,6 +1,7 @@
 package hawq
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,9 +13,37 @@ import (
 type document struct {
 	name   string
 	faults []error
-	// budget is how many more entries may be visited, which aliases could multiply.
-	budget int
 }
+
+// Real manifests nest 8 deep. The YAML library compares each key of a map with every other.
+const (
+	maxDepth = 32
+	maxKeys  = 10_000
+)
+
+// resolve puts in the place of each alias what it stands for. budget is how many
+// more nodes and bytes the document may come to, which aliases could multiply.
+func (d *document) resolve(node *yaml.Node, depth int, budget *int) bool {
+	switch *budget -= 1 + len(node.Value); {
+	case *budget < 0:
+		d.fail(node, "its aliases repeat too much: write the entries out")
+	case depth > maxDepth:
+		d.fail(node, "it nests deeper than %d, which no manifest does: extract the table again", maxDepth)
+	case node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys:
+		d.fail(node, "a map has more than %d keys: take some out", maxKeys)
+	default:
+		for i, child := range node.Content {
+			if node.Content[i] = cmp.Or(child.Alias, child); !d.resolve(node.Content[i], depth+1, budget) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// maxFaults keeps a fault in each of a million entries from being told a million times.
+const maxFaults = 100
 
 // mapping is a YAML map with its keys in lower case.
 type mapping struct {
@@ -25,25 +54,18 @@ type mapping struct {
 }
 
 func (d *document) fail(at *yaml.Node, format string, args ...any) {
-	d.faults = append(d.faults, fmt.Errorf("%s:%d: %s", d.name, at.Line, fmt.Sprintf(format, args...)))
+	if len(d.faults) < maxFaults {
+		d.faults = append(d.faults, fmt.Errorf("%s:%d: %s", d.name, at.Line, fmt.Sprintf(format, args...)))
+	} else if len(d.faults) == maxFaults {
+		d.faults = append(d.faults, fmt.Errorf("%s has more faults than these %d", d.name, maxFaults))
+	}
 }
 
-// children returns the entries of a node of that kind, with aliases resolved.
+// children returns the entries of a node of that kind.
 func (d *document) children(node *yaml.Node, kind yaml.Kind, complaint string) ([]*yaml.Node, bool) {
-	if d.budget < 0 {
-		return nil, false
-	}
-	if d.budget -= len(node.Content) + 1; d.budget < 0 {
-		complaint = "its aliases repeat too much"
-	}
-	if node.Kind != kind || d.budget < 0 {
+	if node.Kind != kind {
 		d.fail(node, "%s", complaint)
 		return nil, false
-	}
-	for i, child := range node.Content {
-		if child.Alias != nil {
-			node.Content[i] = child.Alias
-		}
 	}
 	return node.Content, true
 }
