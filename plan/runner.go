@@ -37,6 +37,8 @@ type Staged struct {
 	// Moves are made in order, each into a folder that is made if it is
 	// missing. One with an empty To goes into quarantine.
 	Moves []Move
+	// Refilled are folders whose files the content takes as it finds them. Counts of their rows are forgotten.
+	Refilled []string
 	// Switch is published after them.
 	Switch *Switch
 	// Summary tells the user and the history what came of it.

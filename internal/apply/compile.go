@@ -41,6 +41,9 @@ func (t *task) compile(ctx context.Context, staged plan.Staged) error {
 	}
 	b := &builder{task: t, table: live.Table, partitions: map[string]*catalog.Partition{}, met: map[string]bool{}, quarantines: map[string]string{}}
 	a.Partitions, t.Summary = slices.Clone(a.Partitions), staged.Summary
+	if err := b.forgetStatistics(ctx, staged.Refilled); err != nil {
+		return err
+	}
 	if err := b.publishFiles(ctx, staged.Moves); err != nil {
 		return err
 	}
@@ -130,17 +133,23 @@ func (b *builder) moveFiles(ctx context.Context, moves []plan.Move) error {
 	if len(moves) == 0 {
 		return nil
 	}
-	if b.table != nil && !b.table.Kind().IsTransactional() {
-		if err := b.forgetStatistics(ctx, moves); err != nil {
-			return err
-		}
+	var locations []string
+	for _, move := range moves {
+		locations = append(locations, move.From, move.To)
+	}
+	if err := b.forgetStatistics(ctx, locations); err != nil {
+		return err
 	}
 	b.Moves = append(b.Moves, moves...)
 	b.move(moves)
 	return nil
 }
 
-func (b *builder) forgetStatistics(ctx context.Context, moves []plan.Move) error {
+// forgetStatistics is for a table whose files change at or below the locations.
+func (b *builder) forgetStatistics(ctx context.Context, locations []string) error {
+	if len(locations) == 0 || b.table == nil || b.table.Kind().IsTransactional() {
+		return nil
+	}
 	if properties := plan.ForgetStatistics(b.table.Properties); len(properties) < len(b.table.Properties) {
 		next := b.table.Clone()
 		next.Properties = properties
@@ -150,13 +159,11 @@ func (b *builder) forgetStatistics(ctx context.Context, moves []plan.Move) error
 		return err
 	}
 	moved, above := map[string]bool{}, map[string]bool{}
-	for _, move := range moves {
-		for _, location := range []string{move.From, move.To} {
-			ancestry := catalog.Ancestry(location)
-			moved[ancestry[0]] = true
-			for _, folder := range ancestry {
-				above[folder] = true
-			}
+	for _, location := range locations {
+		ancestry := catalog.Ancestry(location)
+		moved[ancestry[0]] = true
+		for _, folder := range ancestry {
+			above[folder] = true
 		}
 	}
 	b.alterPartitions(func(p *catalog.Partition) *catalog.Partition {

@@ -58,6 +58,7 @@ func avroFiles(w *world) {
 		w.equal(w.columns("t"), "id bigint, kind string, note string, k string key")
 		w.wantRows("t", "1|B||1", "1099511627776||n|2")
 	})
+	w.wantRows("t", "1|B|1")
 }
 
 func TestLaterPlansReadOnlyWhatIsNew(t *testing.T) {

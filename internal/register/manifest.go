@@ -190,8 +190,9 @@ func (l *load) wantedPartitions() (wanted []plan.WantedPartition) {
 		}
 		wanted = append(wanted, plan.WantedPartition{Partition: partition, KeepFiles: true})
 	}
+	// Those that force drops are empty, or their files would have had to be listed.
 	for name, partition := range l.partitions {
-		if !listed[name] && l.Block.Manifest.Mode == config.Repair {
+		if !listed[name] && (l.defines || l.Block.Manifest.Mode == config.Repair) {
 			wanted = append(wanted, plan.WantedPartition{Partition: partition, Absent: true, KeepFiles: true})
 		}
 	}

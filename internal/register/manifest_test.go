@@ -221,25 +221,6 @@ func TestFilesOfAnotherTableAreCopied(t *testing.T) {
 	w.refuses("differs in serde_properties field.delim")
 }
 
-func TestForceKeepsASecondCopyCurrent(t *testing.T) {
-	w := embedded(t)
-	w.create("first", nil, "id int", "day string key")
-	w.configure("registration \"r\" {\n table = \"$DB.second\"\n manifest {\n file = \"m.yml\"\n mode = \"force\"\n locations = { \"data/db/first\" = \"data/db/second\" }\n }\n}")
-	load := func(partition string, file []byte) {
-		w.put("db/first/"+partition+"/a", file)
-		w.put("db/second/"+partition+"/a", file)
-		w.addPartition("first", partition)
-		w.extract("first")
-	}
-	load("day=1", ids(1))
-	w.Apply()
-	first := w.table("first")
-	first.Storage.Columns = append(first.Storage.Columns, catalog.Column{Name: "name", Type: "string"})
-	w.check(w.Metastore.AlterTable(t.Context(), first.Name, first))
-	load("day=2", parquetOf(namedRow{2, "two"}))
-	w.roundTrip(func(string) { w.wantRows("second", "1||1", "2|two|2") })
-}
-
 func TestAnEmptyManifestChangesNoFile(t *testing.T) {
 	w := embedded(t)
 	w.create("t", nil, "id int")

@@ -7,12 +7,14 @@ import (
 	"skep/internal/catalog"
 	"skep/internal/format/hawq/hawqtest"
 	"skep/internal/shared"
+	"skep/providers"
 )
 
 // scenarios run on the embedded cluster, and on each real one.
 var scenarios = map[string]func(*world){
 	"create": create, "append": appendFiles, "force": force, "repair": repair, "cut": cut, "rewrite": rewrite,
 	"list partitions": listPartitions, "range partitions": rangePartitions, "files": plainFiles, "avro": avroFiles,
+	"second copy": secondCopy, "counts": countsOfFilesInPlace,
 }
 
 func TestScenarios(t *testing.T) {
@@ -76,6 +78,58 @@ func force(w *world) {
 	w.wantRows("t", "1", "2")
 }
 
+// secondCopy follows a table that gains a column and a partition, and then loses a partition.
+func secondCopy(w *world) {
+	w.create("first", nil, "id int", "day string key")
+	w.configure("registration \"r\" {\n table = \"$DB.second\"\n manifest {\n file = \"m.yml\"\n mode = \"force\"\n locations = { \"$ROOT/db/first\" = \"$ROOT/db/second\" }\n }\n}")
+	load := func(partition string, file []byte) {
+		w.put("db/first/"+partition+"/a", file)
+		w.put("db/second/"+partition+"/a", file)
+		w.addPartition("first", partition)
+		w.extract("first")
+	}
+	load("day=1", ids(1))
+	w.Apply()
+	first := w.table("first")
+	first.Storage.Columns = append(first.Storage.Columns, catalog.Column{Name: "name", Type: "string"})
+	w.check(w.Metastore.AlterTable(w.t.Context(), first.Name, first))
+	load("day=2", parquetOf(namedRow{2, "two"}))
+	w.roundTrip(func(string) { w.wantRows("second", "1||1", "2|two|2") })
+	w.wantRows("second", "1|1")
+
+	w.Apply()
+	w.check(w.Metastore.DropPartitions(w.t.Context(), first.Name, []string{"day=1"}))
+	w.remove("db/second/day=1")
+	w.extract("first")
+	w.roundTrip(func(string) {
+		w.wantRows("second", "2|two|2")
+		w.wantPartitions("second", "day=2")
+	})
+}
+
+// countsOfFilesInPlace moves no file. Hive would answer count(*) from the old count.
+func countsOfFilesInPlace(w *world) {
+	w.create("t", nil, "id int", "day string key")
+	w.put("db/t/day=1/a", ids(1))
+	w.addPartition("t", "day=1")
+	partitions := func() []*catalog.Partition {
+		all, err := providers.AllPartitions(w.t.Context(), w.Metastore, w.table("t"))
+		w.check(err)
+		return all
+	}
+	for _, mode := range []string{"force", "repair"} {
+		counted := partitions()
+		counted[0].Properties = map[string]string{"numRows": "1", "COLUMN_STATS_ACCURATE": `{"BASIC_STATS":"true"}`}
+		w.check(w.Metastore.AlterPartitions(w.t.Context(), w.name("t"), counted))
+		w.equal(partitions()[0].Properties["numRows"], "1")
+		w.put("db/t/day=1/"+mode, ids(2))
+		w.extract("t")
+		w.register("t", mode)
+		w.Apply()
+		w.equal(partitions()[0].Properties["numRows"], "")
+	}
+}
+
 func repair(w *world) {
 	w.create("t", nil, "id int", "day string key")
 	w.put("db/t/day=1/a", ids(1))
@@ -92,9 +146,7 @@ func repair(w *world) {
 		w.says(output, "quarantine", "day=1/bad")
 		w.wantRows("t", "1|1", "2|2")
 		w.wantFiles("db/t", "day=1/a", "day=2/a")
-		names, err := w.Metastore.PartitionNames(w.t.Context(), w.name("t"))
-		w.check(err)
-		w.equal(names, []string{"day=1", "day=2"})
+		w.wantPartitions("t", "day=1", "day=2")
 	})
 	w.wantRows("t", "1|1", "8|1", "9|3")
 }

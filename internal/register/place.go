@@ -46,6 +46,9 @@ func (l *load) findFiles(ctx context.Context) (err error) {
 		}
 	}
 	l.recipe.Folders = l.closedFolders()
+	if mode != config.Append {
+		l.recipe.Refilled = l.recipe.Folders
+	}
 	present, err := dataFiles(ctx, s, l.recipe.Folders)
 	l.recipe.Listing = listingDigest(present)
 	for _, file := range present {

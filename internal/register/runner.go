@@ -28,6 +28,8 @@ type recipe struct {
 	// Listing is a digest of the files that the plan found in Folders.
 	Folders []string `json:"folders,omitempty"`
 	Listing string   `json:"listing,omitempty"`
+	// Refilled are the folders in which a copy or a job may have changed the files since their rows were counted.
+	Refilled []string `json:"refilled,omitempty"`
 	// Columns are those of the files that are rewritten.
 	Columns []catalog.Column `json:"columns,omitempty"`
 	Summary []string         `json:"summary,omitempty"`
@@ -113,7 +115,7 @@ func (r Runner) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
 	if err != nil {
 		return plan.Staged{}, err
 	}
-	staged := plan.Staged{Summary: todo.Summary}
+	staged := plan.Staged{Summary: todo.Summary, Refilled: todo.Refilled}
 	for _, t := range todo.Transfers {
 		if t.To == "" || t.writes() && !t.Stays {
 			staged.Moves = append(staged.Moves, plan.Move{From: t.From})

@@ -138,6 +138,13 @@ func (w *world) addPartition(table, name string) {
 	w.check(w.Metastore.AddPartitions(w.t.Context(), w.name(table), []*catalog.Partition{p}))
 }
 
+func (w *world) wantPartitions(table string, want ...string) {
+	w.t.Helper()
+	names, err := w.Metastore.PartitionNames(w.t.Context(), w.name(table))
+	w.check(err)
+	w.equal(names, want)
+}
+
 func (w *world) columns(table string) string {
 	var parts []string
 	t := w.table(table)
