@@ -31,6 +31,9 @@ func (b *body) evaluate(name string) cty.Value {
 		return value
 	}
 	value, diagnostics := a.Expr.Value(b.ctx)
+	if len(diagnostics) == 0 && tooLarge(value) {
+		diagnostics = valueTooLarge(a.Expr.Range())
+	}
 	if !b.report(diagnostics) {
 		return cty.DynamicVal
 	}

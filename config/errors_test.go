@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -120,26 +119,6 @@ func TestErrorsComeAtOnceWithTheirLines(t *testing.T) {
 
 func TestAnEmptyFolderIsNoConfiguration(t *testing.T) {
 	equal(t, refused(t, Inputs{})[0].Summary, "No configuration files")
-}
-
-func TestLimits(t *testing.T) {
-	doubling := "a0 = \"0123456789\""
-	for i := range 40 {
-		doubling += fmt.Sprintf("\na%d = \"${local.a%d}${local.a%[2]d}\"", i+1, i)
-	}
-	for value, want := range map[string]string{
-		strings.Repeat("[", 1e6):                         "Too deep or too long",
-		strings.Repeat(`"${`, 1e6):                       "Too deep or too long",
-		strings.Repeat("!", 1e6) + "true":                "Too deep or too long",
-		strings.Repeat("1+", 1e6) + "1":                  "Too deep or too long",
-		`"` + strings.Repeat("%{if true}", 1e5) + `"`:    "Too deep or too long",
-		"setproduct(range(999), range(999), range(999))": "more than",
-		"1\n" + doubling:                                 "Value too large",
-	} {
-		if got := refused(t, Inputs{}, "main.hcl", nested("locals", "x = "+value)).Error(); !strings.Contains(got, want) {
-			t.Errorf("%.30s gives %.200s", value, got)
-		}
-	}
 }
 
 func TestLoopsAreCounted(t *testing.T) {

@@ -156,7 +156,11 @@ func fileStart(name string) hcl.Range {
 }
 
 func parseStatement(s statement) (*hclsyntax.Body, hcl.Diagnostics) {
-	file, diagnostics := hclsyntax.ParseConfig(shieldSource(s.src, hclsyntax.LexConfig), s.file, s.start())
+	s.src = shieldSource(s.src, hclsyntax.LexConfig)
+	if block := parsePlain(s); block != nil {
+		return &hclsyntax.Body{Blocks: hclsyntax.Blocks{block}}, nil
+	}
+	file, diagnostics := hclsyntax.ParseConfig(s.src, s.file, s.start())
 	return file.Body.(*hclsyntax.Body), diagnostics
 }
 
@@ -166,8 +170,8 @@ func (l *loader) parse(s statement) *hclsyntax.Body {
 	if !l.reportSyntax(diagnostics) {
 		return nil
 	}
-	if bytes.Contains(s.src, []byte("for")) {
-		l.meterLoops(body)
+	if mayRepeat(s.src) {
+		l.meter(body)
 	}
 	return body
 }

@@ -7,20 +7,21 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
-	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// functions returns Terraform's usual functions, and env. None depends on the
-// time or on chance, or the plan would never be empty.
-func (l *loader) functions() map[string]function.Function {
+// pureFunctions are those of Terraform's usual ones that need only their arguments.
+// None depends on the time or on chance, or the plan would never be empty.
+var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 	functions := map[string]function.Function{
 		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc,
 		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc,
@@ -47,7 +48,7 @@ func (l *loader) functions() map[string]function.Function {
 		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 		"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)), "try": tryfunc.TryFunc, "can": tryfunc.CanFunc,
 
-		"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": jsonDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc, "yamldecode": yaml.YAMLDecodeFunc,
+		"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": jsonDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc, "yamldecode": yamlDecodeFunc,
 		"base64encode": textMapper(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
 		"base64decode": textFunc(cty.String, decodeBase64),
 		"urlencode":    textMapper(url.QueryEscape), "basename": textMapper(path.Base), "dirname": textMapper(path.Dir),
@@ -55,16 +56,22 @@ func (l *loader) functions() map[string]function.Function {
 		"sha1":   textMapper(func(s string) string { return fmt.Sprintf("%x", sha1.Sum([]byte(s))) }),
 		"sha256": textMapper(func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }),
 
-		"sensitive": markFunc(func(v cty.Value) cty.Value {
-			l.keepSecret(v)
-			return v.Mark(sensitiveMark)
-		}),
 		"nonsensitive": markFunc(func(v cty.Value) cty.Value {
 			v, _ = v.UnmarkDeep()
 			return v
 		}),
-		"env": l.envFunc(),
 	}
+	limitGrowth(functions)
+	return functions
+})
+
+func (l *loader) functions() map[string]function.Function {
+	functions := maps.Clone(pureFunctions())
+	functions["env"] = l.envFunc()
+	functions["sensitive"] = markFunc(func(v cty.Value) cty.Value {
+		l.keepSecret(v)
+		return v.Mark(sensitiveMark)
+	})
 	l.addFileFunctions(functions)
 	return functions
 }
@@ -124,13 +131,11 @@ func decodeBase64(text string) (cty.Value, error) {
 	return outsideText(string(decoded))
 }
 
-var jsonDecodeFunc = define(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
-	return stdlib.JSONDecode(cty.StringVal(shieldEscapes(args[0].AsString())))
-}, cty.String)
+func isPattern(text string) bool { return len(text) > 1 && text[0] == '/' && text[len(text)-1] == '/' }
 
 // replaceFunc takes a regular expression between slashes.
 var replaceFunc = define(cty.String, func(args []cty.Value) (cty.Value, error) {
-	if old := args[1].AsString(); len(old) > 1 && old[0] == '/' && old[len(old)-1] == '/' {
+	if old := args[1].AsString(); isPattern(old) {
 		return stdlib.RegexReplace(args[0], cty.StringVal(old[1:len(old)-1]), args[2])
 	}
 	return stdlib.Replace(args[0], args[1], args[2])

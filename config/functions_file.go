@@ -69,7 +69,7 @@ func (l *loader) render(path string, ctx *hcl.EvalContext) (cty.Value, error) {
 	if diagnostics.HasErrors() {
 		return cty.NilVal, diagnostics
 	}
-	l.meterLoops(template)
+	l.meter(template)
 	value, diagnostics := template.Value(ctx)
 	if diagnostics.HasErrors() {
 		return cty.NilVal, diagnostics

@@ -116,7 +116,7 @@ func (l *loader) inputValue(in input, want cty.Type) cty.Value {
 	if _, tooDeep := split("", src, 0); tooDeep == nil {
 		if parsed, diagnostics := hclsyntax.ParseExpression(shieldSource(src, hclsyntax.LexExpression), "", hcl.InitialPos); !diagnostics.HasErrors() {
 			expr = parsed
-			l.meterLoops(expr)
+			l.meter(expr)
 		}
 	}
 	return l.constant(expr, in.at, in.origin)

@@ -36,7 +36,7 @@ type loader struct {
 	folders  map[string]*folder
 	reporter
 
-	instances, repeats atomic.Int64 // counted against their limits
+	instances, repeats, templateText atomic.Int64 // counted against their limits
 }
 
 // Load reads and evaluates the configuration in dir. With errors there is no Config.

@@ -26,7 +26,7 @@ func decodeModule(b *body) declaration {
 	s.dependsOn, s.call, s.tentative = b.instance.dependsOn, b.header, b.instance.unknown
 	for name, a := range b.syntax.Attributes {
 		if !slices.Contains(moduleArguments, name) && s.declaresVariable(name, a.NameRange) {
-			put(&s.inputs, name, input{value: b.bounded(name), origin: "The value", at: a.Expr.Range()})
+			put(&s.inputs, name, input{value: b.evaluate(name), origin: "The value", at: a.Expr.Range()})
 		}
 	}
 	s.evaluate()

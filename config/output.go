@@ -17,7 +17,7 @@ func decodeOutput(b *body) declaration {
 	if !b.written("value") {
 		b.require("value")
 	}
-	value := b.bounded("value")
+	value := b.evaluate("value")
 	if o.Sensitive {
 		value = value.Mark(sensitiveMark)
 	}

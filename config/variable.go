@@ -139,14 +139,4 @@ func (l *loader) defineLocals(s statement) []*definition {
 	return definitions
 }
 
-func decodeLocal(b *body) declaration { return named{b.bounded("value")} }
-
-// bounded evaluates an argument whose value other expressions can build on.
-func (b *body) bounded(name string) cty.Value {
-	value := b.evaluate(name)
-	if tooLarge(value) {
-		b.errorf(b.at(name), "Value too large", "A value may hold %d elements and %d MiB of text.", maxElements, maxValueText>>20)
-		return cty.DynamicVal
-	}
-	return value
-}
+func decodeLocal(b *body) declaration { return named{b.evaluate("value")} }
