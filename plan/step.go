@@ -102,6 +102,17 @@ func RebaseMoves(moves []Move, folder *Move) []Move {
 // NetMoves joins each chain of moves into one and leaves out the round trips,
 // as far as no move in between touches a folder above or below the chain.
 func NetMoves(moves []Move) []Move {
+	// A round trip that is left out may have stood in the way of another.
+	for {
+		net := joinMoves(moves)
+		if len(net) == len(moves) {
+			return net
+		}
+		moves = net
+	}
+}
+
+func joinMoves(moves []Move) []Move {
 	var net []Move
 	arrived := map[string]int{} // where a move ends → its position
 	// The last position at which a location, or anything below it, was moved from or to.
