@@ -29,7 +29,7 @@ func (in *inspection) departures(ctx context.Context, c *providers.Cluster, a *p
 	if err != nil {
 		return err
 	}
-	if a.Op == plan.Drop && len(folders) == 0 && table.Folder() != "" {
+	if a.Op == plan.Drop && len(folders)+len(a.Moves) == 0 && table.Folder() != "" {
 		a.Note("Its files stay in " + table.Folder() + ".")
 	}
 	dropped := droppedPartitions(a)

@@ -30,6 +30,7 @@ func (r *Run) Plan(ctx context.Context, request Request) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.halfDone = len(pending) > 0
 	goal := plan.Goal{Command: request.Command, Partial: len(r.options.Targets)+len(r.options.Excludes)+len(r.options.Only) > 0}
 	layout, err := r.desired(ctx, &goal)
 	if err != nil {

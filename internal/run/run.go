@@ -50,6 +50,8 @@ type Run struct {
 	found *findings
 	// request is what the last plan was made for.
 	request Request
+	// halfDone: a dead run has left actions that the next one finishes first.
+	halfDone bool
 }
 
 // Open does no I/O.

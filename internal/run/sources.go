@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -61,6 +62,10 @@ func (r *Run) addSources(ctx context.Context, layout *plan.Layout) error {
 				continue
 			}
 			part, err := r.layoutOf(ctx, s, declared)
+			if r.halfDone && errors.As(err, &plan.Problems{}) {
+				// Its files may be on their way. Apply plans again once they have arrived.
+				part, err = plan.Layout{Notices: []plan.Notice{{Address: s.block.Address, Text: "can be planned only once the interrupted actions are finished."}}}, nil
+			}
 			problems.Take(err, s.block.Address, s.block.Source)
 			layout.Objects, layout.Notices = append(layout.Objects, part.Objects...), append(layout.Notices, part.Notices...)
 		}
