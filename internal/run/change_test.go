@@ -55,6 +55,8 @@ type change struct {
 	hazards             []string
 	// newer: Hive 2 cannot do it.
 	newer bool
+	// arrange, if set, lays out what the change needs outside skep, and returns its configuration.
+	arrange func(*world) string
 }
 
 var changes = []change{
@@ -115,6 +117,9 @@ func (c change) prepare(w *world) {
 				}
 			}
 		}
+	}
+	if c.arrange != nil {
+		c.after = c.arrange(w)
 	}
 	w.configure(database + c.after)
 	w.options.Allow = nil

@@ -42,6 +42,8 @@ type world struct {
 	// options are those of the next runs.
 	options run.Options
 	rows    int
+	// watched is a folder all of whose visible files a snapshot holds, whether a table reads them or not.
+	watched string
 }
 
 func newWorld(t tester) *world {
@@ -247,7 +249,18 @@ func (w *world) snapshot() snapshot {
 			w.snapshotTable(s, t)
 		}
 	}
+	if w.watched != "" {
+		w.snapshotFiles(s, w.watched, func(location string) string { return "file " + location })
+	}
 	return s
+}
+
+func (w *world) snapshotFiles(s snapshot, folder string, key func(location string) string) {
+	must(w.t, providers.WalkData(ctx, w.other.Storage, folder, func(file providers.FileInfo) error {
+		data, err := providers.ReadFile(ctx, w.other.Storage, file.Location)
+		s[key(file.Location)] = fmt.Sprintf("%s %x", file.Location, sha256.Sum256(data))
+		return err
+	}))
 }
 
 func (w *world) snapshotTable(s snapshot, t *catalog.Table) {
@@ -255,11 +268,7 @@ func (w *world) snapshotTable(s snapshot, t *catalog.Table) {
 	partitions, err := providers.AllPartitions(ctx, m, t)
 	must(w.t, err)
 	files := func(key, folder string) {
-		must(w.t, providers.WalkData(ctx, w.other.Storage, folder, func(file providers.FileInfo) error {
-			data, err := providers.ReadFile(ctx, w.other.Storage, file.Location)
-			s[key+" file "+catalog.Base(file.Location)] = fmt.Sprintf("%s %x", file.Location, sha256.Sum256(data))
-			return err
-		}))
+		w.snapshotFiles(s, folder, func(location string) string { return key + " file " + catalog.Base(location) })
 	}
 	for _, p := range partitions {
 		key := key + " partition " + strings.Join(p.Values, "/")
