@@ -67,6 +67,15 @@ func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []
 
 func (m *Metastore) partitionRecords(ctx context.Context, table catalog.Name, names []string) ([]record, error) {
 	reply, err := m.call(ctx, getPartitions, record{1: m.inCatalog(table.Database), 2: table.Table, 3: names})
+	if half := len(names) / 2; half > 0 && refusedWith(err, "Number of partitions scanned") {
+		// Hive 4 holds a read by name to hive.metastore.limit.partition.request too.
+		first, err := m.partitionRecords(ctx, table, names[:half])
+		if err != nil {
+			return nil, err
+		}
+		rest, err := m.partitionRecords(ctx, table, names[half:])
+		return append(first, rest...), err
+	}
 	return get[[]record](reply, 0), m.unlessNoTable(ctx, err, table)
 }
 

@@ -74,6 +74,9 @@ func (p *pool) attempt(ctx context.Context, r request) (reply record, again bool
 		return nil, false, err
 	}
 	reply, err = c.exchange(ctx, r, p.Timeout)
+	if refusal, ok := errors.AsType[*refusal](err); ok && r.writes && interrupted.MatchString(refusal.message) {
+		return nil, false, fmt.Errorf("%w: %w", providers.ErrUnknownOutcome, flat(err))
+	}
 	if err == nil || refused(err) {
 		return reply, err != nil && transient.MatchString(err.Error()), err
 	}

@@ -119,7 +119,7 @@ func TestUnreachableServerIsNoEmptyDatabase(t *testing.T) {
 	m := dyingAt(setUGI.name).open(t, Options{Addresses: []string{"down", "a"}})
 	_, err := m.Tables(t.Context(), "d", []string{"t"})
 	is(t, err, providers.ErrUnavailable)
-	if !strings.Contains(fmt.Sprint(err), "whether it wants Kerberos") {
+	if !strings.Contains(fmt.Sprint(err), "does not answer as a metastore") {
 		t.Error(err)
 	}
 	is(t, m.DropTable(t.Context(), someTable), providers.ErrUnavailable)
@@ -176,5 +176,20 @@ func TestFailedReadIsNoEmptyOne(t *testing.T) {
 		if (err != nil) != fails || errors.Is(err, providers.ErrNotFound) {
 			t.Errorf("%s: %v", database, err)
 		}
+	}
+}
+
+func TestWriteThatItsDatabaseBrokeOffIsInDoubt(t *testing.T) {
+	for message, inDoubt := range map[string]bool{
+		"JDODataStoreException: Insert failed\nRoot cause: Communications link failure":        true,
+		"JDODataStoreException: Update failed\nRoot cause: Deadlock found":                     true,
+		"JDODataStoreException: Insert failed\nRoot cause: Data too long for column 'COMMENT'": false,
+	} {
+		f := &fake{answer: func(string, string) record { return record{2: record{1: message}} }}
+		err := f.open(t, Options{Addresses: []string{"a"}}).DropTable(t.Context(), someTable)
+		if err == nil || errors.Is(err, providers.ErrUnknownOutcome) != inDoubt {
+			t.Errorf("got %v", err)
+		}
+		f.saw(t, "a set_ugi", "a "+dropTable.name)
 	}
 }
