@@ -35,6 +35,7 @@ type connection struct {
 
 	mutex   sync.Mutex
 	waiting map[int32]chan<- answer
+	heard   time.Time // the last answer, or the first call since none was waiting
 	failure error
 }
 
@@ -150,6 +151,7 @@ func (c *connection) receive() {
 			return
 		}
 		c.mutex.Lock()
+		c.heard = time.Now()
 		if caller, ok := c.waiting[id]; ok {
 			caller <- a
 			delete(c.waiting, id)
@@ -181,6 +183,9 @@ func (c *connection) hasFailed() bool {
 func (c *connection) call(ctx context.Context, id, retries int32, name string, request message) (message, error) {
 	answered := make(chan answer, 1)
 	c.mutex.Lock()
+	if len(c.waiting) == 0 {
+		c.heard = time.Now()
+	}
 	c.waiting[id] = answered
 	c.mutex.Unlock()
 	header := newMessage("hadoop.common.RequestHeaderProto", fields{

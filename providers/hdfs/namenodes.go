@@ -58,6 +58,8 @@ func (n *namenodes) connection(ctx context.Context) (c *connection, place int, e
 	}
 	if n.open[place], err = connect(ctx, n.options.Addresses[place], n.clientID, n.options); err != nil {
 		n.current = (place + 1) % len(n.open)
+	} else if len(n.open) > 1 {
+		go n.watch(n.open[place])
 	}
 	return n.open[place], place, err
 }

@@ -5,13 +5,13 @@ import (
 	"crypto/tls"
 	"fmt"
 	"io/fs"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
 
 	"skep/providers/kerberos"
 	"skep/providers/sitefiles"
+	"skep/providers/transport"
 )
 
 // Options say how to reach one file system.
@@ -99,11 +99,7 @@ func addresses(site sitefiles.Site, authority string) ([]string, error) {
 }
 
 func withPort(address string) string {
-	address = strings.TrimPrefix(address, "hdfs://")
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return address + ":8020"
-	}
-	return address
+	return transport.WithPort(strings.TrimPrefix(address, "hdfs://"), "8020")
 }
 
 // umask reads 027, or u=rwx,g=rx,o= which names what is allowed.

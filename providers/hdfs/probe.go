@@ -13,16 +13,7 @@ func (s *Storage) NameNodes() []string { return s.options.Addresses }
 
 // IsActive asks one NameNode, once, whether it serves clients.
 func (s *Storage) IsActive(ctx context.Context, address string) (bool, error) {
-	c, err := connect(ctx, address, s.namenodes.clientID, &s.options)
-	if err != nil {
-		return false, err
-	}
-	defer c.fail(brokenError{context.Canceled})
-	_, err = c.call(ctx, s.namenodes.nextCall(), 0, "getFileInfo", newRequest("getFileInfo", fields{"src": "/"}))
-	if exception(err) == "StandbyException" {
-		return false, nil
-	}
-	return err == nil, err
+	return s.namenodes.isActive(ctx, address)
 }
 
 // MayWrite reports whether the user may add to a folder or, if that is missing, make it.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"syscall"
 	"time"
 
@@ -125,6 +126,14 @@ func (o Options) dialSocket(ctx context.Context, address string) (net.Conn, erro
 		return nil, fmt.Errorf("%w: connect by a name that the server's certificate has, or renew it", err)
 	}
 	return nil, fmt.Errorf("it does not complete a TLS handshake (%s): if the server has no TLS, turn off %s", cause(err), o.Advice.TLS)
+}
+
+// WithPort adds port to a host that has none.
+func WithPort(host, port string) string {
+	if strings.LastIndex(host, ":") > strings.LastIndex(host, "]") {
+		return host
+	}
+	return host + ":" + port
 }
 
 func hostOf(address string) string {
