@@ -43,10 +43,7 @@ func (in *invocation) patients() (all []patient) {
 	for _, c := range in.config.Clusters {
 		all = append(all, patient{"cluster." + c.Name, func(ctx context.Context) []connect.Finding { return in.run.CheckCluster(ctx, c) }})
 	}
-	return append(all, patient{"state", func(ctx context.Context) []connect.Finding {
-		_, err := in.run.History(ctx)
-		return []connect.Finding{{Subject: in.config.StatePath, Detail: "can be read", Err: err}}
-	}})
+	return append(all, patient{"state", in.run.CheckState})
 }
 
 func (in *invocation) showFinding(f connect.Finding) (ok bool) {

@@ -23,14 +23,24 @@ func settingsOf(c config.Cluster) connect.Settings {
 }
 
 // stateStorage uses the site files and credentials of the cluster that the state is on.
-func (r *Run) stateStorage() providers.Storage {
+func (r *Run) stateStorage() providers.Storage { return connect.StorageOf(r.stateSettings()) }
+
+func (r *Run) stateSettings() connect.Settings {
 	home, _ := r.config.DefaultCluster()
-	for _, c := range r.config.Clusters {
-		if c.Filesystem != "" && catalog.Within(r.config.StatePath, catalog.Join(c.Filesystem, "/")) {
-			home = c
+	for _, c := range append([]config.Cluster{home}, r.config.Clusters...) {
+		if settings := settingsOf(c); c.Name != "" && connect.Holds(settings, r.config.StatePath) {
+			return settings
 		}
 	}
-	return connect.StorageOf(settingsOf(home))
+	return settingsOf(home)
+}
+
+// CheckState tries whether the state can be read and written.
+func (r *Run) CheckState(ctx context.Context) []connect.Finding {
+	if _, err := r.History(ctx); err != nil {
+		return []connect.Finding{{Subject: r.config.StatePath, Err: err}}
+	}
+	return connect.CheckFolder(ctx, r.stateSettings(), r.config.StatePath)
 }
 
 // CheckCluster tries each of a cluster's servers.
@@ -94,18 +104,18 @@ func (r *Run) connect(ctx context.Context, block config.Cluster) (*providers.Clu
 	c.Metastore = sealedMetastore{c.Metastore, r.vault}
 	if r.state != nil {
 		if known, ok := r.state.Clusters[block.Name]; ok {
-			err = checkIdentity(block, known, identityOf(block, c.Server))
+			err = checkIdentity(block, known, identityOf(c.Server, c.Addresses))
 		}
 	}
 	return c, err
 }
 
-func identityOf(block config.Cluster, server catalog.Server) state.Identity {
+func identityOf(server catalog.Server, addresses []string) state.Identity {
 	identity := state.Identity{UUID: server.UUID, Warehouse: server.Warehouse}
-	if server.UUID == "" && !block.IsEmbedded() {
+	if server.UUID == "" {
 		// Hive 2 has no UUID, and two clusters often share a nameservice's name.
-		for address := range strings.FieldsFuncSeq(block.Metastore, func(r rune) bool { return r == ',' || r == ' ' }) {
-			identity.Addresses = append(identity.Addresses, strings.ToLower(strings.TrimPrefix(address, "thrift://")))
+		for _, address := range addresses {
+			identity.Addresses = append(identity.Addresses, strings.ToLower(address))
 		}
 	}
 	return identity
@@ -146,7 +156,7 @@ func (r *Run) identities(ctx context.Context, names []string) (map[string]state.
 				return nil, err
 			}
 		}
-		identities[name] = identityOf(block, server)
+		identities[name] = identityOf(server, c.Addresses)
 		if known, ok := r.state.Clusters[name]; ok {
 			if err := checkIdentity(block, known, identities[name]); err != nil {
 				return nil, err

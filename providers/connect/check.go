@@ -12,8 +12,8 @@ import (
 
 	"skep/internal/catalog"
 	"skep/providers"
-	"skep/providers/hdfs"
 	"skep/providers/hive"
+	"skep/providers/localfs"
 )
 
 // Finding is the result of one check: what was found, or what failed and how to mend it.
@@ -37,7 +37,7 @@ func Check(ctx context.Context, settings Settings) []Finding {
 		return []Finding{{Subject: "site files", Err: err}}
 	}
 	findings := []Finding{{Subject: "site files", Detail: cmp.Or(strings.Join(site.Files, ", "), "none")}}
-	options, transport, err := a.metastoreOptions()
+	options, transport, err := a.metastoreOptions(ctx)
 	if err != nil {
 		return append(findings, Finding{Subject: "metastore", Err: err})
 	}
@@ -120,13 +120,29 @@ func (a *access) checkFilesystem(ctx context.Context, server catalog.Server) []F
 	}
 	folders := slices.DeleteFunc([]string{server.Warehouse, server.ManagedWarehouse, catalog.Qualify(a.Quarantine, home.String())},
 		func(folder string) bool { return !catalog.Within(folder, home.String()) })
-	return append(findings, checkFolders(ctx, storage, folders)...)
+	return append(findings, checkFolders(ctx, storage.MayWrite, folders)...)
+}
+
+// CheckFolder tells whether a folder, local or on HDFS, may be written.
+func CheckFolder(ctx context.Context, settings Settings, folder string) []Finding {
+	location := catalog.ParseLocation(folder)
+	if location.Scheme != "hdfs" {
+		return checkFolders(ctx, localfs.MayWrite, []string{folder})
+	}
+	a := newAccess(settings)
+	defer a.login.Close()
+	storage, err := a.hdfs(location.Authority)
+	if err != nil {
+		return []Finding{{Subject: "folder " + folder, Err: err}}
+	}
+	defer storage.Close()
+	return checkFolders(ctx, storage.MayWrite, []string{folder})
 }
 
 // checkFolders fails nothing that is read-only: tables may live elsewhere, and a plan only reads.
-func checkFolders(ctx context.Context, storage *hdfs.Storage, folders []string) []Finding {
+func checkFolders(ctx context.Context, mayWrite func(context.Context, string) (bool, error), folders []string) []Finding {
 	return each(ctx, "folder", folders, func(ctx context.Context, i int) (string, error) {
-		if writable, err := storage.MayWrite(ctx, folders[i]); !writable {
+		if writable, err := mayWrite(ctx, folders[i]); !writable {
 			return "may not be written by this user", err
 		}
 		return "may be written", nil

@@ -55,7 +55,7 @@ func TestEnvironmentDoesNotPlaceAnotherClustersWork(t *testing.T) {
 func TestMetastoreFromSite(t *testing.T) {
 	t.Setenv("HADOOP_USER_NAME", "etl")
 	dir := confDir(t, "hive.metastore.uris=thrift://old", "metastore.thrift.uris= THRIFT://a:1 ,thrift://b,", "metastore.catalog.default=spark")
-	options, _, err := newAccess(Settings{ConfDir: dir}).metastoreOptions()
+	options, _, err := newAccess(Settings{ConfDir: dir}).metastoreOptions(t.Context())
 	if err != nil || !slices.Equal(options.Addresses, []string{"a:1", "b:9083"}) || options.User != "etl" || options.Catalog != "spark" {
 		t.Errorf("got %+v, %v", options, err)
 	}
@@ -71,13 +71,21 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"set metastore or conf_dir":         {},
 		"hive.metastore.uris is in none of": {ConfDir: confDir(t)},
 		"address 2":                         {Metastore: "thrift://a,b:9083"},
-		"through zookeeper":                 {ConfDir: confDir(t, "metastore.service.discovery.mode=zookeeper")},
 		"lack hive.metastore.kerberos":      site("hive.metastore.sasl.enabled=TRUE"),
 		"compact protocol":                  site("hive.metastore.thrift.compact.protocol.enabled=true"),
 		"cannot use the trust store /none":  site("hive.metastore.use.SSL=true", "ssl.client.truststore.location=/none"),
 	} {
-		if _, _, err := newAccess(settings).metastoreOptions(); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := newAccess(settings).metastoreOptions(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestClusterHoldsItsOwnFilesystem(t *testing.T) {
+	dr := Settings{ConfDir: confDir(t, "fs.defaultFS=hdfs://dr/")}
+	for location, want := range map[string]bool{"hdfs://dr/state": true, "hdfs://DR:8020/state": true, "hdfs://prod/state": false, "file:///state": false} {
+		if Holds(dr, location) != want {
+			t.Errorf("%s: want %t", location, want)
 		}
 	}
 }

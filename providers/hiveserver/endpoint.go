@@ -9,6 +9,7 @@ import (
 
 	"skep/providers/kerberos"
 	"skep/providers/transport"
+	"skep/providers/zookeeper"
 )
 
 // endpoint is one server, and how to speak to it.
@@ -47,7 +48,13 @@ func (e *Engine) endpoints(ctx context.Context) ([]endpoint, error) {
 			}
 		}
 	case "zookeeper":
-		published, err := discover(ctx, e.url.hosts, cmp.Or(e.url.parameters["zookeepernamespace"], "hiveserver2"))
+		if strings.EqualFold(e.url.parameters["zookeepersslenable"], "true") {
+			return nil, errors.New("hiveserver has zooKeeperSSLEnable=true, but skep speaks to ZooKeeper without TLS: list the servers instead")
+		}
+		published, err := zookeeper.Service{
+			Quorum: e.url.hosts, Namespace: cmp.Or(e.url.parameters["zookeepernamespace"], "hiveserver2"),
+			Prefix: "serverUri=", Setting: "zooKeeperNamespace",
+		}.Discover(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -105,5 +112,5 @@ func (e *Engine) endpoint(host string, server serverSettings) (endpoint, error) 
 	default:
 		t.User, t.Password = user, password
 	}
-	return endpoint{withPort(host, port), t}, err
+	return endpoint{transport.WithPort(host, port), t}, err
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"skep/providers/sitefiles"
+	"skep/providers/transport"
+	"skep/providers/zookeeper"
 )
 
 // jdbcURL is jdbc:hive2://hosts/database;parameters?settings#variables.
@@ -47,7 +49,7 @@ func parseURL(text string) (jdbcURL, error) {
 		return u, errors.New("hiveserver names no host: write it like hive2://HOST:10000")
 	}
 	for i, host := range u.hosts {
-		_, port, err := net.SplitHostPort(withPort(host, "1"))
+		_, port, err := net.SplitHostPort(transport.WithPort(host, "1"))
 		if number, _ := strconv.ParseUint(port, 10, 32); err != nil || number == 0 || number > 65535 || strings.ContainsAny(host, "@ ") {
 			return u, fmt.Errorf("host %d of hiveserver is not HOST or HOST:PORT; a user and password go after it, as ;user=…;password=…", i+1)
 		}
@@ -64,13 +66,6 @@ func pairs(text string) map[string]string {
 		}
 	}
 	return found
-}
-
-func withPort(host, port string) string {
-	if strings.LastIndex(host, ":") > strings.LastIndex(host, "]") {
-		return host
-	}
-	return host + ":" + port
 }
 
 // sessionConfiguration is what the URL asks of a new session.
@@ -99,7 +94,7 @@ func URLFromSite(site sitefiles.Site) string {
 	if site.Is("true", "hive.server2.support.dynamic.service.discovery") {
 		quorum := site.List("hive.zookeeper.quorum")
 		for i, host := range quorum {
-			quorum[i] = withPort(host, cmp.Or(site.Get("hive.zookeeper.client.port"), zooKeeperPort))
+			quorum[i] = transport.WithPort(host, cmp.Or(site.Get("hive.zookeeper.client.port"), zookeeper.DefaultPort))
 		}
 		if len(quorum) > 0 {
 			return "hive2://" + strings.Join(quorum, ",") + "/;serviceDiscoveryMode=zooKeeper;zooKeeperNamespace=" + site.Get("hive.server2.zookeeper.namespace")

@@ -64,6 +64,7 @@ func TestBadURLs(t *testing.T) {
 		"jdbc:hive2://a/;auth=browser":                "auth=browser",
 		"jdbc:hive2://a/;twoWay=true":                 "no client certificate",
 		"hive2://a/;serviceDiscoveryMode=zooKeeperHA": "list the servers",
+		"hive2://a/;serviceDiscoveryMode=zooKeeper;zooKeeperSSLEnable=true": "without TLS",
 	} {
 		if got := resolve(t, url+";password=s3cret"); !strings.Contains(got, want) || strings.Contains(got, "s3cret") {
 			t.Errorf("%q gives %q, want %q", url, got, want)
