@@ -39,19 +39,16 @@ type Secured struct {
 }
 
 // GetSecured returns the secured cluster, with a fresh ticket of its User in
-// the environment. It skips the test unless SKEP_TEST_FULL is 1.
+// the environment.
 func GetSecured(t *testing.T) *Secured {
 	t.Helper()
-	if os.Getenv("SKEP_TEST_FULL") != "1" {
-		t.Skip("the secured cluster's tests need SKEP_TEST_FULL=1")
-	}
 	home, err := Home()
 	if err != nil {
 		t.Fatal(err)
 	}
 	data, err := os.ReadFile(filepath.Join(home, ClustersDir, SecuredName, SecuredFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Fatal("the secured cluster is not running: run make test-secured")
+		t.Fatal("the secured cluster is not running: run make cluster-up CLUSTERS=secured")
 	}
 	var s Secured
 	if err = errors.Join(err, json.Unmarshal(data, &s)); err != nil {
@@ -72,7 +69,15 @@ func (s *Secured) Kinit(t *testing.T, options ...string) {
 }
 
 // Kill ends one of the cluster's servers, such as namenode1, without warning.
-func (s *Secured) Kill(server string) error {
+func (s *Secured) Kill(server string) error { return s.signal(server, syscall.SIGKILL) }
+
+// Freeze stops a server with its sockets open, as when its machine is lost. It is killed when the test ends.
+func (s *Secured) Freeze(t *testing.T, server string) error {
+	t.Cleanup(func() { _ = s.Kill(server) })
+	return s.signal(server, syscall.SIGSTOP)
+}
+
+func (s *Secured) signal(server string, signal syscall.Signal) error {
 	text, err := os.ReadFile(filepath.Join(s.Dir, server, "pid"))
 	if err != nil {
 		return err
@@ -81,5 +86,5 @@ func (s *Secured) Kill(server string) error {
 	if err != nil {
 		return err
 	}
-	return syscall.Kill(pid, syscall.SIGKILL)
+	return syscall.Kill(pid, signal)
 }

@@ -71,10 +71,12 @@ func (c *cluster) otherMetastores() server {
 	// Without Kerberos a server cannot act as its client on this HDFS.
 	open := settings{"metastore.sasl.enabled": "false", "metastore.execute.setugi": "false"}
 	s := c.metastores("metastore2", map[int]settings{
-		secondMetastorePort:                {},
+		secondMetastorePort: {
+			"metastore.service.discovery.mode": "zookeeper", "metastore.thrift.uris": c.hostPort(zooKeeperPort), "metastore.thrift.bind.host": host,
+		},
 		variantPort("metastore-integrity"): {"hadoop.rpc.protection": "integrity"},
 		variantPort("metastore-tls"):       {"metastore.use.SSL": "true"},
-		variantPort("metastore-framed"):    open.with(settings{"metastore.thrift.framed.transport.enabled": "true"}),
+		variantPort("metastore-framed"):    open.with(settings{"metastore.thrift.framed.transport.enabled": "true", "metastore.limit.partition.request": "3"}),
 		variantPort("metastore-http"):      open.with(settings{"metastore.server.thrift.transport.mode": "http", "metastore.use.SSL": "true"}),
 		variantPort("metastore-ldap"):      open.with(settings{"metastore.authentication": "LDAP"}),
 	})

@@ -43,6 +43,7 @@ func restoreServers(t *testing.T) {
 }
 
 func TestFilesOutliveTheActiveNameNode(t *testing.T) {
+	onlyInFull(t)
 	c := testcluster.GetSecured(t)
 	restoreServers(t)
 	s, ctx, active := storage(t, c, nil), t.Context(), activeNameNode(t, c)
@@ -104,20 +105,22 @@ func TestApplyOutlivesANameNodeAndAMetastore(t *testing.T) {
 	apply.Stderr = apply.Stdout
 	check(t, apply.Start())
 	var output strings.Builder
-	created, killed := 0, 0
+	created := 0
 	for lines.Scan() {
 		fmt.Fprintln(&output, lines.Text())
 		if strings.Contains(lines.Text(), ": created in ") {
-			if server, ok := map[int]string{10: "metastore1", 30: active.server}[created]; ok {
-				check(t, c.Kill(server))
-				killed++
+			switch created++; created {
+			case 10:
+				check(t, c.Kill("metastore1"))
+			case 30:
+				check(t, c.Freeze(t, active.server))
 			}
-			created++
 		}
 	}
-	if err := apply.Wait(); err != nil || killed != 2 {
-		t.Fatalf("apply gives %v after %d servers were killed:\n%s", err, killed, &output)
+	if err := apply.Wait(); err != nil || created < tables {
+		t.Fatalf("apply gives %v after %d objects:\n%s", err, created, &output)
 	}
+	check(t, c.Kill(active.server))
 	p.Settled()
 	if got := len(p.sql("SHOW TABLES IN " + p.database)); got != tables {
 		t.Errorf("Hive sees %d tables", got)
@@ -130,6 +133,7 @@ func TestApplyOutlivesANameNodeAndAMetastore(t *testing.T) {
 }
 
 func TestFilesAvoidADeadDataNode(t *testing.T) {
+	onlyInFull(t)
 	c := testcluster.GetSecured(t)
 	restoreServers(t)
 	s, ctx := storage(t, c, nil), t.Context()

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"skep/internal/testcluster"
 	"skep/providers"
@@ -129,4 +130,21 @@ func TestWeakerProtectionIsRefused(t *testing.T) {
 	c := testcluster.GetSecured(t)
 	_, err := storage(t, c, nil).Stat(t.Context(), "hdfs://"+c.Variants["hdfs-integrity"]+"/")
 	wantError(t, err, "asks for the protection level privacy, but the server offers only integrity")
+}
+
+// A journal stays open through a long copy, and a DataNode drops a connection after a silent minute.
+func TestOpenFileOutlastsAPause(t *testing.T) {
+	onlyInFull(t)
+	c := testcluster.GetSecured(t)
+	s := storage(t, c, nil)
+	name := scratch(t, s, c.Filesystem+"/tmp") + "/journal"
+	journal := must(s.Create(t.Context(), name, providers.CreateOptions{}))(t)
+	must(journal.Write([]byte("before ")))(t)
+	check(t, journal.Sync())
+	time.Sleep(100 * time.Second)
+	must(journal.Write([]byte("after")))(t)
+	check(t, journal.Close())
+	if got := c.RunHadoop(t, "fs", "-cat", name); got != "before after" {
+		t.Errorf("Hadoop reads %q", got)
+	}
 }

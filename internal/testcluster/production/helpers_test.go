@@ -4,6 +4,7 @@ package production_test
 
 import (
 	"context"
+	"os"
 	"strings"
 	"testing"
 
@@ -48,4 +49,10 @@ func scratch(t *testing.T, s providers.Storage, parent string) string {
 	check(t, s.MkdirAll(t.Context(), folder, 0o755))
 	t.Cleanup(func() { check(t, s.RemoveAll(context.Background(), folder)) })
 	return folder
+}
+
+func onlyInFull(t *testing.T) {
+	if os.Getenv("SKEP_TEST_FULL") != "1" {
+		t.Skip("needs SKEP_TEST_FULL=1")
+	}
 }

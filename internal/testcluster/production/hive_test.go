@@ -4,11 +4,13 @@ package production_test
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 
+	"skep/internal/catalog"
 	"skep/internal/testcluster"
 	"skep/providers/connect"
 	"skep/providers/metastoretest"
@@ -149,5 +151,29 @@ func TestHiveServerTransports(t *testing.T) {
 				t.Errorf("the user is %s, and %d bytes came back", *rows[0][0], len(*rows[0][1]))
 			}
 		})
+	}
+}
+
+func TestMetastoreIsFoundThroughZooKeeper(t *testing.T) {
+	c := testcluster.GetSecured(t)
+	settings := connect.Settings{ConfDir: c.ConfDir, Site: map[string]string{"metastore.service.discovery.mode": "zookeeper", "metastore.thrift.uris": c.ZooKeeper}}
+	if found := open(t, settings).Addresses; !strings.HasSuffix(c.Metastore, ",thrift://"+found[0]) {
+		t.Errorf("found %v, but only the second of %s announces itself", found, c.Metastore)
+	}
+	settings.Site["metastore.zookeeper.namespace"] = "none"
+	_, err := connect.Cluster(t.Context(), settings)
+	wantError(t, err, "check metastore.zookeeper.namespace")
+}
+
+// The framed metastore gives at most three partitions a call.
+func TestLimitOnPartitions(t *testing.T) {
+	c := testcluster.GetSecured(t)
+	name := catalog.NewName(c.Database(t, "limit"), "t")
+	c.Hive(t, fmt.Sprintf("CREATE EXTERNAL TABLE %s (id int) PARTITIONED BY (n int)", name),
+		fmt.Sprintf("ALTER TABLE %s ADD PARTITION (n=1) PARTITION (n=2) PARTITION (n=3) PARTITION (n=4) PARTITION (n=5) PARTITION (n=6) PARTITION (n=7)", name))
+	m := open(t, metastore(c, "framed", noSASL, "thrift.framed.transport.enabled=true")).Metastore
+	names := must(m.PartitionNames(t.Context(), name))(t)
+	if got := must(m.Partitions(t.Context(), name, names))(t); len(got) != 7 {
+		t.Errorf("read %d partitions", len(got))
 	}
 }

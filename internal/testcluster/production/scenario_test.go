@@ -178,3 +178,20 @@ func TestDoctorAndLog(t *testing.T) {
 	withoutTicket(t)
 	has(1, "FAILED user: there is no Kerberos ticket")
 }
+
+// Hive 2 has no UUID, and site files often name the same warehouse.
+func TestStateKnowsItsMetastoreBySiteFiles(t *testing.T) {
+	c := testcluster.Get(t, "hive2")
+	p := newProject(t, c, "/tmp")
+	p.declare(database)
+	p.Apply()
+	other, _ := tap(t, strings.TrimPrefix(c.Metastore, "thrift://"))
+	p.Write("cluster.hcl", fmt.Sprintf(`cluster "prod" {
+  conf_dir = %q
+  site     = { "hive.metastore.uris" = "thrift://%s" }
+}
+state { path = "%s/state" }`, c.ConfDir, other, p.root))
+	if output, status := p.Run("plan"); status != 1 || !strings.Contains(output, "is not the one that this state belongs to") {
+		t.Errorf("got %d and:\n%s", status, output)
+	}
+}
