@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 # The packages that have tests for real servers.
 CLUSTER_PACKAGES = $(shell grep -rl --include='*_test.go' '^//go:build cluster' . | xargs -n1 dirname | sort -u | grep -v '^./bench$$')
 
-.PHONY: build install demo test test-cluster test-full bench lint
+.PHONY: build install demo test test-cluster test-versions test-full bench lint
 
 build:
 	$(BUILD) -o bin/skep .
@@ -20,10 +20,17 @@ demo: build
 test:
 	go test ./...
 
-test-cluster: cluster-up
+test-cluster: cluster-up secured-up
 	go test -tags cluster -count=1 -p 2 -timeout 25m $(CLUSTER_PACKAGES)
 
-test-full: cluster-up
+# The contract suites and an end-to-end scenario, on every version of the metastore.
+test-versions:
+	$(MAKE) cluster-up CLUSTERS='hive2 hive3 hive40 hive4'
+	trap "$(MAKE) cluster-down CLUSTERS='hive3 hive40'" EXIT; \
+	go test -tags cluster -count=1 -p 2 -timeout 25m ./providers/hive ./providers/hiveserver ./providers/connect && \
+	go test -tags cluster -count=1 -timeout 25m -run OnEachVersion ./internal/testcluster/production
+
+test-full: cluster-up secured-up
 	SKEP_TEST_FULL=1 go test -tags cluster -count=1 -p 2 -timeout 3h ./...
 
 # The peers are JVMs, and need their optimizing compiler to be measured fairly.

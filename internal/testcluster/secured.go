@@ -48,7 +48,7 @@ func GetSecured(t *testing.T) *Secured {
 	}
 	data, err := os.ReadFile(filepath.Join(home, ClustersDir, SecuredName, SecuredFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Fatal("the secured cluster is not running: run make cluster-up CLUSTERS=secured")
+		t.Fatal("the secured cluster is not running: run make secured-up")
 	}
 	var s Secured
 	if err = errors.Join(err, json.Unmarshal(data, &s)); err != nil {

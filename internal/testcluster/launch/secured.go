@@ -43,6 +43,7 @@ var variants = []string{
 	"hdfs-integrity", "", "hdfs-authentication", "",
 	"metastore-integrity", "metastore-tls", "metastore-framed", "metastore-http", "metastore-ldap",
 	"hiveserver-integrity", "hiveserver-tls", "hiveserver-http", "hiveserver-nosasl", "hiveserver-ldap-http", "hiveserver-ldap",
+	"metastore-hive2",
 }
 
 func (c *cluster) isSecured() bool { return c.name == testcluster.SecuredName }
@@ -60,7 +61,7 @@ func (c *cluster) securedServers() []server {
 	return []server{
 		c.kdc(), c.services(), c.kms(), c.nameNode(1), c.nameNode(2), c.dataNode(1), c.dataNode(2),
 		c.hdfsVariant("integrity"), c.hdfsVariant("authentication"),
-		c.firstMetastore(), c.otherMetastores(), c.hiveServers(), c.securedGateway(),
+		c.firstMetastore(), c.otherMetastores(), c.oldMetastore(), c.hiveServers(), c.securedGateway(),
 	}
 }
 

@@ -3,6 +3,7 @@ package launch
 import (
 	"maps"
 	"slices"
+	"strconv"
 )
 
 // securedHiveSite is what clients get.
@@ -62,7 +63,9 @@ func (c *cluster) metastores(name string, byPort map[int]settings) server {
 }
 
 func (c *cluster) firstMetastore() server {
-	s := c.metastores("metastore1", map[int]settings{metastorePort: {}})
+	s := c.metastores("metastore1", map[int]settings{metastorePort: {
+		"metastore.service.discovery.mode": "zookeeper", "metastore.thrift.uris": c.hostPort(zooKeeperPort), "metastore.thrift.bind.host": host,
+	}})
 	s.after = []string{"datanode1"}
 	return s
 }
@@ -71,9 +74,7 @@ func (c *cluster) otherMetastores() server {
 	// Without Kerberos a server cannot act as its client on this HDFS.
 	open := settings{"metastore.sasl.enabled": "false", "metastore.execute.setugi": "false"}
 	s := c.metastores("metastore2", map[int]settings{
-		secondMetastorePort: {
-			"metastore.service.discovery.mode": "zookeeper", "metastore.thrift.uris": c.hostPort(zooKeeperPort), "metastore.thrift.bind.host": host,
-		},
+		secondMetastorePort:                {},
 		variantPort("metastore-integrity"): {"hadoop.rpc.protection": "integrity"},
 		variantPort("metastore-tls"):       {"metastore.use.SSL": "true"},
 		variantPort("metastore-framed"):    open.with(settings{"metastore.thrift.framed.transport.enabled": "true", "metastore.limit.partition.request": "3"}),
@@ -81,6 +82,18 @@ func (c *cluster) otherMetastores() server {
 		variantPort("metastore-ldap"):      open.with(settings{"metastore.authentication": "LDAP"}),
 	})
 	s.after = []string{"metastore1"} // which makes the default catalog and database
+	return s
+}
+
+// oldMetastore is Hive 2's, under Kerberos, with a database and a warehouse of its own.
+func (c *cluster) oldMetastore() server {
+	old := *c
+	old.release = releases["hive2"]
+	s := old.metastoreServer()
+	s.name, s.port, s.after = "metastore-hive2", c.port(variantPort("metastore-hive2")), []string{"datanode1"}
+	s.main[1] = strconv.Itoa(s.port)
+	site := c.metastoreSite().with(c.hiveServerSite()).with(settings{"hive.metastore.warehouse.dir": c.addresses().Filesystem + "/tmp/hive2"})
+	s.files["hive-site.xml"] = site.xml()
 	return s
 }
 

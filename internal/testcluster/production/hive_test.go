@@ -17,10 +17,26 @@ import (
 )
 
 func TestMetastoreContract(t *testing.T) {
+	onlyInFull(t)
 	c := testcluster.GetSecured(t)
-	// Hive 4 makes its managed folders as itself, and the contract moves them.
-	cluster := open(t, connect.Settings{ConfDir: c.ConfDir, Keytab: c.ServiceKeytab, Principal: "hive/localhost"})
-	metastoretest.Run(t, metastoretest.Subject{Metastore: cluster.Metastore, Storage: cluster.Storage, Scratch: scratch(t, cluster.Storage, c.Filesystem+"/tmp")})
+	for name, address := range map[string]string{"Hive 4": "", "Hive 2": "thrift://" + c.Variants["metastore-hive2"]} {
+		t.Run(name, func(t *testing.T) {
+			// Hive makes its managed folders as itself, and the contract moves them.
+			cluster := open(t, connect.Settings{ConfDir: c.ConfDir, Metastore: address, Keytab: c.ServiceKeytab, Principal: "hive/localhost"})
+			metastoretest.Run(t, metastoretest.Subject{Metastore: cluster.Metastore, Storage: cluster.Storage, Scratch: scratch(t, cluster.Storage, c.Filesystem+"/tmp")})
+		})
+	}
+}
+
+func TestHive2ActsAsTheKerberosUser(t *testing.T) {
+	c := testcluster.GetSecured(t)
+	cluster := open(t, metastore(c, "hive2"))
+	database := &catalog.Database{Name: testcluster.UniqueName("old"), Location: scratch(t, cluster.Storage, c.Filesystem+"/tmp") + "/db"}
+	check(t, cluster.Metastore.CreateDatabase(t.Context(), database))
+	if owner := must(cluster.Storage.Stat(t.Context(), database.Location))(t).Owner; owner != c.User || cluster.Server.Generation != 2 {
+		t.Errorf("Hive %d has made the folder as %s", cluster.Server.Generation, owner)
+	}
+	check(t, cluster.Metastore.DropDatabase(t.Context(), database.Name))
 }
 
 // metastore returns the settings for a variant. Each of site is a key after
@@ -157,8 +173,8 @@ func TestHiveServerTransports(t *testing.T) {
 func TestMetastoreIsFoundThroughZooKeeper(t *testing.T) {
 	c := testcluster.GetSecured(t)
 	settings := connect.Settings{ConfDir: c.ConfDir, Site: map[string]string{"metastore.service.discovery.mode": "zookeeper", "metastore.thrift.uris": c.ZooKeeper}}
-	if found := open(t, settings).Addresses; !strings.HasSuffix(c.Metastore, ",thrift://"+found[0]) {
-		t.Errorf("found %v, but only the second of %s announces itself", found, c.Metastore)
+	if found := open(t, settings).Addresses; !strings.HasPrefix(c.Metastore, "thrift://"+found[0]+",") {
+		t.Errorf("found %v, but only the first of %s announces itself", found, c.Metastore)
 	}
 	settings.Site["metastore.zookeeper.namespace"] = "none"
 	_, err := connect.Cluster(t.Context(), settings)
