@@ -36,6 +36,14 @@ func (t *Table) Folder() string {
 	return t.Storage.Location
 }
 
+// FileFormat names the format of the table's files, which for a data source is its provider.
+func (t *Table) FileFormat() string {
+	if t.IsSparkSource() {
+		return Fold(t.Properties[SparkProviderProperty])
+	}
+	return t.Storage.Format.Name()
+}
+
 // SetFolder is the counterpart of Folder.
 func (t *Table) SetFolder(location string) {
 	if SameLocation(t.Folder(), t.Storage.Location) {

@@ -124,7 +124,7 @@ func (p *planner) keepCarbonTables(copies map[string]*carbonCopy, names []string
 }
 
 func (p *planner) readCopies(ctx context.Context, copies []*carbonCopy) error {
-	return each(ctx, copies, func(_ int, c *carbonCopy) error {
+	return providers.Each(ctx, copies, func(_ int, c *carbonCopy) error {
 		if c.table == nil && c.err == nil {
 			c.table, c.err = carbon.Read(carbonStore{ctx, p.Cluster.Storage}, c.folder)
 		}

@@ -41,7 +41,7 @@ func Extract(ctx context.Context, cluster *providers.Cluster, name catalog.Name,
 		return err
 	}
 	m.Partitions = make([]hawq.Partition, len(partitions))
-	if err := each(ctx, partitions, func(i int, partition *catalog.Partition) (err error) {
+	if err := providers.Each(ctx, partitions, func(i int, partition *catalog.Partition) (err error) {
 		entry := &m.Partitions[i]
 		entry.Name = catalog.PartitionName(t.PartitionKeys, partition.Values)
 		if own := portable(partition.Storage); !reflect.DeepEqual(own, usual) {

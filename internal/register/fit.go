@@ -12,6 +12,7 @@ import (
 	"skep/internal/format/hawq"
 	"skep/internal/rows"
 	"skep/plan"
+	"skep/providers"
 )
 
 // inspectFiles reads the schema of each file, as far as the manifest lists it.
@@ -26,7 +27,7 @@ func (l *load) inspectFiles(ctx context.Context) error {
 	}
 	files := slices.DeleteFunc(l.allFiles(), func(f *listedFile) bool { return f.format == "" })
 	faults := make([]error, len(files))
-	err := each(ctx, files, func(i int, f *listedFile) error {
+	err := providers.Each(ctx, files, func(i int, f *listedFile) error {
 		faults[i] = l.inspect(ctx, f)
 		return nil
 	})
@@ -56,7 +57,7 @@ func (l *load) inspect(ctx context.Context, f *listedFile) error {
 	if f.columns, f.isHAWQ = hawq.FileColumns(schema), true; !f.isRewritten() {
 		return nil
 	}
-	return withFile(ctx, l.Cluster.Storage, f.Location, func(r io.ReaderAt) (err error) {
+	return providers.WithFile(ctx, l.Cluster.Storage, f.Location, func(r io.ReaderAt) (err error) {
 		f.digits, err = hawq.Survey(r, f.Size)
 		return err
 	})

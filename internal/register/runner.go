@@ -1,7 +1,6 @@
 package register
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -97,7 +96,7 @@ func (r Runner) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
 		return plan.Staged{}, err
 	}
 	s, sources := cluster.Storage, make([]string, len(todo.Transfers))
-	err = each(ctx, todo.Transfers, func(i int, t transfer) error {
+	err = providers.Each(ctx, todo.Transfers, func(i int, t transfer) error {
 		if sources[i] = t.From; !t.writes() {
 			return nil
 		}
@@ -142,7 +141,7 @@ func (r recipe) checkFresh(ctx context.Context, s providers.Storage) error {
 			return fmt.Errorf("the files in %s have changed since the plan: make a new plan", r.Folders[len(r.Folders)-1])
 		}
 	}
-	return each(ctx, r.Transfers, func(_ int, t transfer) error {
+	return providers.Each(ctx, r.Transfers, func(_ int, t transfer) error {
 		info, err := s.Stat(ctx, t.From)
 		if errors.Is(err, providers.ErrNotFound) || err == nil && (info.Size != t.Length || info.Modified.UnixMilli() != t.Modified) {
 			return fmt.Errorf("%s has changed since the plan: make a new plan", t.From)
@@ -158,38 +157,19 @@ func (r recipe) checkFresh(ctx context.Context, s providers.Storage) error {
 	})
 }
 
-// write makes the new form of a file, no more readable than the old one.
+// write makes the new form of a file.
 func (t transfer) write(ctx context.Context, s providers.Storage, location string, columns []catalog.Column) error {
-	info, err := s.Stat(ctx, t.From)
-	if err != nil {
-		return err
-	}
-	// A dead run may have left one.
-	if err := s.RemoveAll(ctx, location); err != nil {
-		return err
-	}
-	err = withFile(ctx, s, t.From, func(from io.ReaderAt) error {
-		file, err := s.Create(ctx, location, providers.CreateOptions{Mode: info.Mode})
-		if err != nil {
-			return err
-		}
-		to := bufio.NewWriterSize(file, 1<<20)
+	err := providers.DeriveFile(ctx, s, t.From, location, func(to io.Writer, from io.ReaderAt) error {
 		if t.Rewrite {
-			err = hawq.Rewrite(to, from, t.Size, columns)
-		} else {
-			_, err = io.CopyN(to, io.NewSectionReader(from, 0, t.Size), t.Size)
+			return hawq.Rewrite(to, from, t.Size, columns)
 		}
-		return errors.Join(cmp.Or(err, to.Flush()), file.Close())
+		return providers.CopyFirst(to, from, t.Size)
 	})
 	if err == nil && t.Rewrite {
 		err = t.checkRows(ctx, s, location)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.From, err)
-	}
-	// Only the superuser may give a file away. For others it stays their own.
-	if err := s.Chown(ctx, location, info.Owner, info.Group); !errors.Is(err, providers.ErrPermission) {
-		return err
 	}
 	return nil
 }
@@ -212,7 +192,7 @@ func (t transfer) checkRows(ctx context.Context, s providers.Storage, location s
 // dataFiles returns, sorted, the files that Hive would read below the folders.
 func dataFiles(ctx context.Context, s providers.Storage, folders []string) (files []providers.FileInfo, err error) {
 	var mutex sync.Mutex
-	err = each(ctx, folders, func(_ int, folder string) error {
+	err = providers.Each(ctx, folders, func(_ int, folder string) error {
 		return providers.WalkData(ctx, s, folder, func(file providers.FileInfo) error {
 			mutex.Lock()
 			defer mutex.Unlock()

@@ -1,0 +1,75 @@
+package providers
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// callsAtOnce hides the latency of a file system's small calls.
+const callsAtOnce = 16
+
+// Each calls do for every item, several at a time, until one fails.
+func Each[T any](ctx context.Context, items []T, do func(i int, item T) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(callsAtOnce)
+	for i, item := range items {
+		if groupCtx.Err() == nil {
+			group.Go(func() error { return do(i, item) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// WithFile keeps a file open while use reads it.
+func WithFile(ctx context.Context, s Storage, location string, use func(io.ReaderAt) error) error {
+	file, err := s.Open(ctx, location)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return use(file)
+}
+
+// DeriveFile makes a file in a staging folder from another, with that one's mode and owner.
+func DeriveFile(ctx context.Context, s Storage, source, target string, write func(to io.Writer, from io.ReaderAt) error) error {
+	info, err := s.Stat(ctx, source)
+	if err != nil {
+		return err
+	}
+	// A dead run may have left one.
+	if err := s.RemoveAll(ctx, target); err != nil {
+		return err
+	}
+	err = WithFile(ctx, s, source, func(from io.ReaderAt) error {
+		file, err := s.Create(ctx, target, CreateOptions{Mode: info.Mode})
+		if err != nil {
+			return err
+		}
+		to := bufio.NewWriterSize(file, int(min(info.Size, 1<<20)))
+		return errors.Join(cmp.Or(write(to, from), to.Flush()), file.Close())
+	})
+	if err != nil {
+		return err
+	}
+	// Only the superuser may give a file away. Others may give it to a group of their own.
+	for _, owner := range []string{info.Owner, ""} {
+		if err := s.Chown(ctx, target, owner, info.Group); !errors.Is(err, ErrPermission) {
+			return err
+		}
+	}
+	return nil
+}
+
+// CopyFirst writes the first size bytes of a file.
+func CopyFirst(to io.Writer, from io.ReaderAt, size int64) error {
+	_, err := io.CopyN(to, io.NewSectionReader(from, 0, size), size)
+	return err
+}
