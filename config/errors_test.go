@@ -121,6 +121,16 @@ func TestAnEmptyFolderIsNoConfiguration(t *testing.T) {
 	equal(t, refused(t, Inputs{})[0].Summary, "No configuration files")
 }
 
+func TestInvisibleMistakesAreNamed(t *testing.T) {
+	for line, want := range map[string]string{"a = <<-SQL \nb\nSQL": "space after <<SQL", "a\u00a0= 1": "U+00A0", "\u200ba = 1": "U+200B", "a =\u30001": "U+3000"} {
+		got := refused(t, Inputs{}, "main.hcl", nested("locals", line))
+		if len(got) != 1 || got[0].Range.String() != "main.hcl:2:1" || !strings.Contains(got[0].Detail, want) {
+			t.Errorf("%q gives %v", line, got)
+		}
+	}
+	loadText(t, nested("locals", "a = \"\u00a0\" # \u00a0"))
+}
+
 func TestLoopsAreCounted(t *testing.T) {
 	l := &loader{}
 	l.repeats.Store(maxRepeats - 5)

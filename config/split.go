@@ -2,7 +2,10 @@ package config
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -33,7 +36,7 @@ const (
 	inTemplate = 't' // a whole template file
 )
 
-var heredocStart = regexp.MustCompile(`^<<-?([\pL_][\pL\pN\pM_-]*)\r?\n`)
+var heredocStart = regexp.MustCompile(`^<<-?([\pL_][\pL\pN\pM_-]*)([ \t]*)\r?\n`)
 
 // splitter finds where statements end, and refuses nesting that would exhaust
 // the stack of HCL's parser. Syntax errors are left to that parser.
@@ -43,6 +46,8 @@ type splitter struct {
 	frames  []frame
 	brace   int
 	content bool
+	// unseen is a mistake that an editor does not show, and that HCL's errors would not name.
+	unseen string
 }
 
 func split(file string, src []byte, outermost byte) ([]statement, hcl.Diagnostics) {
@@ -53,11 +58,9 @@ func split(file string, src []byte, outermost byte) ([]statement, hcl.Diagnostic
 		s.brace, s.content = start, false
 		for ended := false; !ended && s.at < len(src); {
 			ended = s.step()
-			if len(s.frames) > maxNesting || s.top().operators > maxOperators || s.at-start > maxBlockSize {
+			if summary, detail := s.fault(start); summary != "" {
 				here := hcl.Pos{Line: line + bytes.Count(src[start:s.at], []byte("\n")), Column: 1}
-				return nil, failure(hcl.Range{Filename: file, Start: here, End: here}, "Too deep or too long",
-					"A block may be %d MiB long and nest %d levels deep, and an expression may hold %d operators. Check for a missing closing bracket, or split it up.",
-					maxBlockSize>>20, maxNesting, maxOperators)
+				return nil, failure(hcl.Range{Filename: file, Start: here, End: here}, summary, "%s", detail)
 			}
 		}
 		if s.content {
@@ -66,6 +69,19 @@ func split(file string, src []byte, outermost byte) ([]statement, hcl.Diagnostic
 		line += bytes.Count(src[start:s.at], []byte("\n"))
 	}
 	return statements, nil
+}
+
+// fault says why the statement that began at start cannot go on, if so.
+func (s *splitter) fault(start int) (summary, detail string) {
+	switch {
+	case s.unseen != "":
+		return "Invisible character", s.unseen
+	case len(s.frames) > maxNesting || s.top().operators > maxOperators || s.at-start > maxBlockSize:
+		return "Too deep or too long", fmt.Sprintf(
+			"A block may be %d MiB long and nest %d levels deep, and an expression may hold %d operators. Check for a missing closing bracket, or split it up.",
+			maxBlockSize>>20, maxNesting, maxOperators)
+	}
+	return "", ""
 }
 
 func (s *splitter) top() *frame { return &s.frames[len(s.frames)-1] }
@@ -127,7 +143,9 @@ func (s *splitter) stepCode(c byte, top *frame) {
 	case ',':
 		top.operators = 0
 	case '<':
-		if match := heredocStart.FindSubmatch(s.src[s.at-1:]); match != nil {
+		if match := heredocStart.FindSubmatch(s.src[s.at-1:]); match != nil && len(match[2]) > 0 {
+			s.unseen = fmt.Sprintf("There is space after <<%s. Remove it: the marker must end its line.", match[1])
+		} else if match != nil {
 			s.at += len(match[0]) - 1
 			s.push(frame{kind: inHeredoc, marker: match[1]})
 			return
@@ -135,6 +153,10 @@ func (s *splitter) stepCode(c byte, top *frame) {
 		top.operators++
 	case '!', '-', '+', '*', '/', '%', '?', '&', '|', '>', '=':
 		top.operators++
+	case 0xc2, 0xe2, 0xe3:
+		if r, _ := utf8.DecodeRune(s.src[s.at-1:]); unicode.IsSpace(r) || r == '\u200b' {
+			s.unseen = fmt.Sprintf("This line has %U, a special space such as web pages use. Type a plain one in its place.", r)
+		}
 	}
 }
 
