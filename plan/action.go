@@ -115,6 +115,8 @@ type Switch struct {
 	Runner  string          `json:"runner"`
 	Receipt json.RawMessage `json:"receipt"`
 	Revert  bool            `json:"revert,omitempty"`
+	// Whole: either way, it exchanges all the content with what its receipt keeps.
+	Whole bool `json:"whole,omitempty"`
 	// Summary is what plans and the history say of it.
 	Summary string `json:"summary,omitempty"`
 }

@@ -71,15 +71,22 @@ func (h *History) object(t *track) *Object {
 	return o
 }
 
-// netSwitches returns the switches that undo these, without those that undo each other.
+// netSwitches returns the fewest switches that undo these. It follows the content
+// that was in place at first: once a whole switch has put that aside, those after
+// it do not touch it, and what they keep is not needed to bring it back.
 func netSwitches(done []Switch) []Switch {
-	var undo []Switch
-	for _, s := range slices.Backward(done) {
-		if last := len(undo) - 1; last >= 0 && undo[last].Revert == s.Revert && string(undo[last].Receipt) == string(s.Receipt) {
-			undo = undo[:last]
-		} else {
-			undo = append(undo, s.Reverse())
+	var path []Switch
+	for _, s := range done {
+		switch last := len(path) - 1; {
+		case last >= 0 && path[last].Revert != s.Revert && string(path[last].Receipt) == string(s.Receipt):
+			path = path[:last]
+		case last < 0 || !path[last].Whole:
+			path = append(path, s)
 		}
+	}
+	var undo []Switch
+	for _, s := range slices.Backward(path) {
+		undo = append(undo, s.Reverse())
 	}
 	return undo
 }
