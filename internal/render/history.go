@@ -75,6 +75,9 @@ func History(w io.Writer, runs []Run) error {
 	rows := [][]string{{"N", "NAME", "TIME", "USER", "COMMIT", "RUN"}}
 	for _, r := range runs {
 		rows = append(rows, []string{strconv.Itoa(r.Number), cmp.Or(r.Name, "-"), timestamp(r.Time), r.User + "@" + r.Host, cmp.Or(shortCommit(r.Commit), "-"), r.what()})
+		for _, line := range r.Summary {
+			rows = append(rows, []string{"", "", "", "", "", "  " + line})
+		}
 	}
 	return table(w, rows)
 }
