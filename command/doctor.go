@@ -43,6 +43,9 @@ func (in *invocation) patients() (all []patient) {
 	for _, c := range in.config.Clusters {
 		all = append(all, patient{"cluster." + c.Name, func(ctx context.Context) []connect.Finding { return in.run.CheckCluster(ctx, c) }})
 	}
+	for _, t := range in.config.Targets {
+		all = append(all, patient{"target." + t.Name, func(ctx context.Context) []connect.Finding { return in.run.CheckTarget(ctx, t.Name) }})
+	}
 	return append(all, patient{"state", in.run.CheckState})
 }
 

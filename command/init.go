@@ -92,6 +92,10 @@ func (in *invocation) checkConnections(ctx context.Context) error {
 			check("cluster."+name+" hiveserver", err)
 		}
 	}
+	for _, t := range in.config.Targets {
+		findings := in.run.CheckTarget(ctx, t.Name)
+		check("target."+t.Name, findings[len(findings)-1].Err)
+	}
 	_, err := in.run.History(ctx)
 	check("state", err)
 	if failures > 0 {

@@ -39,6 +39,8 @@ func init() {
 		"view":         {labels: table, decode: decodeView, root: "view", object: true, foldLabels: true, numerous: true},
 		"directory":    {labels: name, decode: decodeDirectory, root: "directory", object: true},
 		"registration": {labels: name, decode: decodeRegistration, root: "registration", object: true},
+		"target":       {labels: name, decode: decodeTarget, root: "target", rootOnly: true},
+		"export":       {labels: name, decode: decodeExport, root: "export", object: true},
 		"variable":     {labels: name, decode: decodeVariable, root: "var"},
 		"locals":       {labels: nil, decode: decodeLocal, root: "local"},
 		"output":       {labels: name, decode: decodeOutput},

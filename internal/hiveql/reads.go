@@ -51,6 +51,18 @@ func SelectsAll(query string) bool {
 	return false
 }
 
+// VolatileFunction names a function in a query that gives another result at another time, or returns "".
+func VolatileFunction(query string) string {
+	all := tokenize(query)
+	for i, t := range all {
+		call := all.at(i + 1).is("(")
+		if t.is("current_date", "current_timestamp") || call && t.is("now", "rand", "uuid") || call && t.is("unix_timestamp") && all.at(i+2).is(")") {
+			return t.text
+		}
+	}
+	return ""
+}
+
 // tableUse is a table's name where it stands in a query.
 type tableUse struct {
 	database, table string

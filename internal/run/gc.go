@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +77,7 @@ func (r *Run) PlanGC(ctx context.Context, olderThan time.Duration, names []strin
 			}
 		}
 	}
-	return g, nil
+	return g, r.addGenerations(ctx, g, open, stays)
 }
 
 func (r *Run) doomedCheckpoints(olderThan time.Duration, names []string) (map[int]bool, error) {
@@ -205,7 +206,7 @@ func (r *Run) Collect(ctx context.Context, g *Garbage) error {
 			return err
 		}
 		if err := item.remove(ctx); err != nil {
-			return fmt.Errorf("deleting %s: %w", item.Location, err)
+			return fmt.Errorf("deleting %s: %w", cmp.Or(item.Location, item.What), err)
 		}
 	}
 	for _, run := range r.state.Runs {

@@ -55,6 +55,9 @@ func (r *Run) Plan(ctx context.Context, request Request) (*plan.Plan, error) {
 	if err := r.inspect(ctx, p); err != nil && (len(pending) == 0 || !errors.As(err, &plan.Problems{})) {
 		return nil, err
 	}
+	if err := r.planExports(ctx, p); err != nil {
+		return nil, err
+	}
 	if err := p.Order(layout); err != nil {
 		return nil, err
 	}

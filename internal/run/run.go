@@ -28,8 +28,9 @@ type Options struct {
 	Only        []string
 	Parallelism int
 	LockTimeout time.Duration
-	// Connect and StateStorage replace the real providers in tests.
+	// Connect, OpenTarget and StateStorage replace the real providers in tests.
 	Connect      func(context.Context, config.Cluster) (*providers.Cluster, error)
+	OpenTarget   func(url string) (providers.Target, error)
 	StateStorage providers.Storage
 }
 
@@ -42,6 +43,7 @@ type Run struct {
 
 	mutex    sync.Mutex
 	clusters map[string]func() (*providers.Cluster, error)
+	targets  map[string]providers.Target
 	closers  []func() error
 
 	// state is as loaded. view is the same once the open actions are settled.
@@ -57,7 +59,7 @@ type Run struct {
 // Open does no I/O.
 func Open(cfg *config.Config, options Options) *Run {
 	options.Parallelism = cmp.Or(options.Parallelism, DefaultParallelism)
-	r := &Run{config: cfg, options: options, vault: newVault(cfg), clusters: map[string]func() (*providers.Cluster, error){}}
+	r := &Run{config: cfg, options: options, vault: newVault(cfg), targets: map[string]providers.Target{}, clusters: map[string]func() (*providers.Cluster, error){}}
 	storage := options.StateStorage
 	if storage == nil {
 		storage = r.stateStorage()

@@ -38,7 +38,7 @@ type sourceKind struct {
 }
 
 func sourceKinds() []sourceKind {
-	return []sourceKind{registrationKind}
+	return []sourceKind{registrationKind, exportKind}
 }
 
 func (r *Run) runners() map[string]plan.Runner {

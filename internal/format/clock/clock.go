@@ -122,14 +122,15 @@ func FromMetadata(metadata map[string]string, cluster *time.Location) Writer {
 
 // Zone finds a zone by one of Java's names for it, or calls input.Fail.
 func Zone(name string) *time.Location {
-	zone, ok := findZone(name)
+	zone, ok := FindZone(name)
 	if !ok {
 		input.Fail("the file was written in the time zone %q, which is unknown", name)
 	}
 	return zone
 }
 
-func findZone(name string) (*time.Location, bool) {
+// FindZone reads the name of a zone as Java spells it. The empty name is UTC.
+func FindZone(name string) (*time.Location, bool) {
 	if zone, ok := zones.Load(name); ok {
 		return zone.(*time.Location), true
 	}

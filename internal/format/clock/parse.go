@@ -19,7 +19,7 @@ func AppendParsed(v *rows.Vector, text []byte, cluster *time.Location) {
 	zone, known := cluster, true
 	if at := bytes.IndexByte(text, ':'); at >= shortestDate {
 		if name := bytes.TrimLeft(text[at:], "0123456789:."); len(bytes.TrimSpace(name)) > 0 {
-			zone, known = findZone(string(bytes.TrimSpace(name)))
+			zone, known = FindZone(string(bytes.TrimSpace(name)))
 			text = text[:len(text)-len(name)]
 		}
 	}
