@@ -216,3 +216,19 @@ func TestLostAnswers(t *testing.T) {
 	lose(cancel)
 	f.is(s.Move(cancelled, f.folder+"/c", f.folder+"/d"), providers.ErrUnknownOutcome)
 }
+
+func TestSilentNameNodeIsLeft(t *testing.T) {
+	f := newFixture(t)
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	f.is(err, nil)
+	defer silent.Close()
+	options := f.options
+	options.Addresses = []string{silent.Addr().String(), f.address()}
+	s := New(options)
+	defer s.Close()
+	// Less than a call's own deadline, which would also end the wait.
+	ctx, cancel := context.WithTimeout(t.Context(), callTimeout*3/4)
+	defer cancel()
+	_, err = s.Stat(ctx, f.folder)
+	f.is(err, nil)
+}

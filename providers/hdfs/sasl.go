@@ -49,9 +49,12 @@ func (c *connection) authenticate(ctx context.Context, options *Options) error {
 		if ok, _ := path.Match(strings.ReplaceAll(pattern, "/", " "), strings.ReplaceAll(advertised, "/", " ")); ok {
 			principal = advertised
 		}
+	} else if service := ways[way].text("protocol") + "/"; !strings.HasPrefix(principal, service) {
+		// Hadoop's default pattern takes any principal. Here it must at least be one of the host that was called.
+		principal = service + "_HOST"
 	}
 	if principal == "" {
-		return fmt.Errorf("hdfs-site.xml lacks dfs.namenode.kerberos.principal; the NameNode calls itself %s", advertised)
+		return fmt.Errorf("the NameNode calls itself %s, which dfs.namenode.kerberos.principal.pattern does not allow", advertised)
 	}
 	host, _, _ := net.SplitHostPort(c.address)
 	next := fields{"state": "INITIATE", "auths": ways[way : way+1]}

@@ -42,7 +42,7 @@ func restoreServers(t *testing.T) {
 	})
 }
 
-func TestFilesOutliveTheActiveNameNode(t *testing.T) {
+func TestFilesOutliveAFrozenNameNode(t *testing.T) {
 	onlyInFull(t)
 	c := testcluster.GetSecured(t)
 	restoreServers(t)
@@ -59,7 +59,7 @@ func TestFilesOutliveTheActiveNameNode(t *testing.T) {
 			for i := 0; i < files && err == nil; i++ {
 				name := fmt.Sprintf("%s/%d-%d", folder, writer, i)
 				if writer == 0 && i == files/2 {
-					err = c.Kill(active.server)
+					err = c.Freeze(t, active.server)
 				}
 				err = errors.Join(err, providers.WriteFile(ctx, s, name+".new", []byte(name), providers.CreateOptions{}), s.Move(ctx, name+".new", name))
 			}
@@ -69,6 +69,7 @@ func TestFilesOutliveTheActiveNameNode(t *testing.T) {
 	check(t, group.Wait())
 	must(journal.Write([]byte("after")))(t)
 	check(t, journal.Close())
+	check(t, c.Kill(active.server)) // Hadoop's own client would wait for it without end
 
 	if activeNameNode(t, c) == active {
 		t.Error("there was no failover")
@@ -113,14 +114,13 @@ func TestApplyOutlivesANameNodeAndAMetastore(t *testing.T) {
 			case 10:
 				check(t, c.Kill("metastore1"))
 			case 30:
-				check(t, c.Freeze(t, active.server))
+				check(t, c.Kill(active.server))
 			}
 		}
 	}
 	if err := apply.Wait(); err != nil || created < tables {
 		t.Fatalf("apply gives %v after %d objects:\n%s", err, created, &output)
 	}
-	check(t, c.Kill(active.server))
 	p.Settled()
 	if got := len(p.sql("SHOW TABLES IN " + p.database)); got != tables {
 		t.Errorf("Hive sees %d tables", got)

@@ -148,3 +148,11 @@ func TestOpenFileOutlastsAPause(t *testing.T) {
 		t.Errorf("Hadoop reads %q", got)
 	}
 }
+
+// Site files have one principal for all nameservices, or none.
+func TestNameNodeNamesItsService(t *testing.T) {
+	c := testcluster.GetSecured(t)
+	for _, principal := range []string{"", "nn/_HOST@" + c.Realm} {
+		must(storage(t, c, map[string]string{"dfs.namenode.kerberos.principal": principal}).Stat(t.Context(), c.Filesystem+"/"))(t)
+	}
+}
