@@ -47,7 +47,11 @@ func (e *entry) encode() ([]byte, error) {
 	if len(body) > plainLimit {
 		body = base64.StdEncoding.AppendEncode(nil, compressor().EncodeAll(body, nil))
 	}
-	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(body), body), nil
+	return checksummed(body), nil
+}
+
+func checksummed(body []byte) []byte {
+	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(body), body)
 }
 
 // decodeJournal returns the entries. A last line without its newline is one
