@@ -139,6 +139,9 @@ func (d *differ) present(o *Object, from Key) {
 	if !d.patch(a, o, live) {
 		return
 	}
+	if o.Past == nil && live.Table != nil {
+		a.Record.Dropped = droppedAfter(a)
+	}
 	changes := a.Changes()
 	changed := len(changes)+len(a.Partitions)+len(a.Moves)+len(a.Switches) > 0 || a.Content != nil || a.FolderMove != nil
 	sameRecord := SameRecord(applied, a.Record)

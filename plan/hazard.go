@@ -104,6 +104,9 @@ func columnHazards(a *Action, o *Object) []Hazard {
 				"Add columns at the end and keep old ones in place. For a rename, set renamed_from.", false})
 		}
 		if origin < 0 {
+			if o.Past == nil {
+				hazards = append(hazards, inheritanceHazards(a, column, i)...)
+			}
 			if at := catalog.ColumnIndex(before, column.Name); at >= 0 && matching.ByName {
 				hazards = append(hazards, Hazard{"column_rename", column.Name,
 					fmt.Sprintf("Files are read by name: the new column %q would read the values of the one that had its name.", column.Name),

@@ -84,6 +84,7 @@ type Record struct {
 	IgnoreChanges  []string          `json:"ignore_changes,omitempty"`
 	DependsOn      []Key             `json:"depends_on,omitempty"`
 	PreventDestroy bool              `json:"prevent_destroy,omitempty"`
+	Dropped        []DroppedColumn   `json:"dropped,omitempty"`
 	// Version is that of the content last published.
 	Version string `json:"version,omitempty"`
 	// Memo is the origin's own note on the object.

@@ -53,7 +53,7 @@ const (
 type change struct {
 	name, before, after string
 	hazards             []string
-	// newer: Hive 2 cannot do it.
+	// newer: only Hive 4 is sure to do it.
 	newer bool
 	// arrange, if set, lays out what the change needs outside skep, and returns its configuration.
 	arrange func(*world) string
@@ -64,6 +64,7 @@ var changes = []change{
 	{name: "create a database", after: `database "DB_2" { properties = { k = "v" } }`},
 	{name: "change a database", before: `database "DB_2" { properties = { k = "v" } }`, after: "database \"DB_2\" {\nowner = \"ann\"\nproperties = { l = \"w\" }\n}"},
 	{name: "comment on a database", before: `database "DB_2" {}`, after: `database "DB_2" { comment = "new" }`, newer: true},
+	{name: "drop a database with a managed location", before: `database "DB_2" { managed_location = "WAREHOUSE/DB.db/managed" }`, newer: true},
 	{name: "drop a database", before: `database "DB_2" {}` + "\n" + strings.ReplaceAll(table("t", ab, managed), "DB", "DB_2")},
 	{name: "add a column", before: table("t", ab, day), after: table("t", ab+" c:date", day)},
 	{name: "drop the last column", before: table("t", ab), after: table("t", "a:int")},
@@ -169,6 +170,30 @@ func TestEmptyTablesHaveNoHazards(t *testing.T) {
 		must(t, err)
 		if got := hazardNames(p.Actions...); len(got) > 0 || !slices.ContainsFunc(p.Actions, func(a *plan.Action) bool { return len(a.Assumed) > 0 }) {
 			t.Errorf("%s: hazards are %v, want them waived", c.name, got)
+		}
+	}
+}
+
+func TestNewColumnNeverSilentlyReadsADroppedOne(t *testing.T) {
+	for _, c := range []struct{ format, added, hazard string }{
+		{"text", "c:string", "column_shift:c"},
+		{"text", "b:string c:string", ""},
+		{"text", "b:int", "type_change:b"},
+		{"orc", "c:string", "column_shift:c"},
+		{"parquet", "c:string", ""},
+		{"parquet", "c:string b:string", ""},
+		{"parquet", "c:string b:int", "type_change:b"},
+	} {
+		w, format := newWorld(t), `format = "`+c.format+`"`
+		w.apply(database + table("t", ab, format))
+		w.load(w.table("t"), "")
+		w.apply(database + table("t", "a:int", format))
+		w.apply(database + table("t", "a:int", format, `comment = "later"`))
+		w.configure(database + table("t", "a:int "+c.added, format))
+		p, err := w.plan(apply)
+		must(t, err)
+		if got := strings.Join(hazardNames(p.Actions...), " "); got != c.hazard {
+			t.Errorf("adding %s in %s: hazards are %q, want %q", c.added, c.format, got, c.hazard)
 		}
 	}
 }

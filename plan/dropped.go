@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"skep/internal/catalog"
+)
+
+// DroppedColumn is one that skep has taken out of a table, and that older files still hold.
+type DroppedColumn struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Position int    `json:"position"`
+}
+
+// droppedAfter returns the dropped columns that no column reads once the action is done.
+func droppedAfter(a *Action) []DroppedColumn {
+	before, after := a.Before.Table.Columns(), a.After.Table.Columns()
+	dropped := slices.Clone(orZero(a.Applied).Dropped)
+	if a.Before.Table.IsView() || a.Content != nil && a.Content.Replaces {
+		return nil
+	} else if SameColumns(before, after) {
+		return dropped
+	}
+	origins := columnOrigins(before, after, a.ColumnRenames)
+	for i, column := range before {
+		if !slices.Contains(origins, i) {
+			dropped = append(dropped, DroppedColumn{column.Name, column.Type, i})
+		}
+	}
+	matching := a.After.Table.Matching()
+	dropped = slices.DeleteFunc(dropped, func(d DroppedColumn) bool {
+		return (!matching.ByPosition || d.Position < len(after)) && (!matching.ByName || catalog.ColumnIndex(after, d.Name) >= 0)
+	})
+	return append([]DroppedColumn(nil), dropped...)
+}
+
+// inheritanceHazards finds the dropped columns whose values a new column, at that position, would read.
+func inheritanceHazards(a *Action, column catalog.Column, position int) (hazards []Hazard) {
+	table := a.Base()
+	matching := table.Matching()
+	for _, d := range orZero(a.Applied).Dropped {
+		sameName, samePlace := strings.EqualFold(d.Name, column.Name), matching.ByPosition && d.Position == position && position >= len(table.Columns())
+		switch {
+		case samePlace && !sameName:
+			hazards = append(hazards, Hazard{"column_shift", column.Name,
+				fmt.Sprintf("Files are read by position: column %q would read the values of %q, which was dropped earlier.", column.Name, d.Name),
+				fmt.Sprintf("Declare %q again before it, or rewrite the table with INSERT … SELECT.", d.Name), false})
+		case sameName && (samePlace || matching.ByName) && !Readable(table, d.Type, column.Type):
+			hazards = append(hazards, Hazard{"type_change", column.Name,
+				fmt.Sprintf("Older files hold a column %q as %s; read as %s it may fail, be cut, or give NULL.", d.Name, d.Type, column.Type),
+				"Give the new column another name.", false})
+		}
+	}
+	return hazards
+}
