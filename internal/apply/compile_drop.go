@@ -41,7 +41,10 @@ func (b *builder) dropTable(ctx context.Context) error {
 			return err
 		}
 	}
-	step := tableStep(table, nil)
+	if remains.Table, err = b.cluster.Metastore.WithGrants(ctx, table); err != nil {
+		return err
+	}
+	step := tableStep(remains.Table, nil)
 	step.Undo = slices.Concat(b.partitionSteps(nil, remains.Partitions), statisticsSteps(table.Name, remains.Statistics), constraintSteps(nil, remains.Constraints))
 	b.add(step)
 	b.table = nil
