@@ -108,9 +108,13 @@ func (t *task) parkingDatabase(ctx context.Context, root string) (string, error)
 	if t.cluster.Server.Generation >= 4 {
 		database.ManagedLocation = root
 	}
-	_, err := t.cluster.Metastore.Database(ctx, database.Name)
+	found, err := t.cluster.Metastore.Database(ctx, database.Name)
 	if errors.Is(err, providers.ErrNotFound) {
-		err = t.cluster.Metastore.CreateDatabase(ctx, database)
+		if err = t.cluster.Metastore.CreateDatabase(ctx, database); errors.Is(err, providers.ErrExists) {
+			err = nil // another state's run was quicker
+		}
+	} else if err == nil && found.ManagedLocation == "" && database.ManagedLocation != "" {
+		err = t.cluster.Metastore.AlterDatabase(ctx, database) // a run died while it was being made
 	}
 	return database.Name, err
 }

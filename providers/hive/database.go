@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	"skep/internal/catalog"
 	"skep/providers"
@@ -78,6 +79,13 @@ func (m *Metastore) CreateDatabase(ctx context.Context, database *catalog.Databa
 	r, err := m.encodeDatabase(database)
 	if err == nil {
 		_, err = m.call(ctx, createDatabase, record{1: r})
+	}
+	if err != nil && strings.Contains(err.Error(), "Unable to create database managed directory") {
+		// Hive 4 insists on making that folder, but lets an alter name one that exists.
+		r.drop(databaseManagedLocation)
+		if _, err = m.call(ctx, createDatabase, record{1: r}); err == nil {
+			err = m.AlterDatabase(ctx, database)
+		}
 	}
 	return during(err, "create database", database.Name)
 }
