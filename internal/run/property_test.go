@@ -160,16 +160,22 @@ func (s *story) editTable(d design) design {
 	return d
 }
 
-// run carries out a request. A refusal at plan time is allowed only where it says how to go on.
-func (s *story) run(request func() int, want designs, refusal error) bool {
-	before := moment{s.snapshot(), s.designs, len(s.additions)}
-	if problems, refused := errors.AsType[plan.Problems](refusal); refused {
-		for _, problem := range problems {
-			if !strings.Contains(problem.Text, "give it a location") && !strings.Contains(problem.Text, "transactional table") &&
-				!strings.Contains(problem.Text, "has to move") {
-				s.t.Fatalf("refused: %v", refusal)
-			}
+// isRefusal allows a refusal at plan time only where folders are in each other's way.
+func (s *story) isRefusal(err error) bool {
+	problems, refused := errors.AsType[plan.Problems](err)
+	for _, problem := range problems {
+		if !strings.Contains(problem.Text, "give it a location") && !strings.Contains(problem.Text, "transactional table") &&
+			!strings.Contains(problem.Text, "has to move") {
+			s.t.Fatalf("refused: %v", err)
 		}
+	}
+	return refused
+}
+
+// run carries out a request, unless its plan was refused.
+func (s *story) run(request func() int, want designs, planErr error) bool {
+	before := moment{s.snapshot(), s.designs, len(s.additions)}
+	if s.isRefusal(planErr) {
 		return false
 	}
 	if checkpoint := request(); checkpoint != 0 {
@@ -228,16 +234,7 @@ func (s *story) rollBack() {
 		return
 	}
 	now := s.snapshot()
-	for key, want := range then.snapshot {
-		if diff := cmp.Diff(want, now[key]); diff != "" {
-			s.t.Fatalf("after the rollback to %d, %s differs (-want +got):\n%s", checkpoint, key, diff)
-		}
-	}
-	for key := range now.without(" file ", " partition job", " property theirs", " property stamp") {
-		if then.snapshot[key] == nil {
-			s.t.Fatalf("after the rollback to %d there is still %s", checkpoint, key)
-		}
-	}
+	s.expectRestored(then.snapshot, now, checkpoint)
 	for key, stamp := range then.snapshot {
 		owner, isStamp := strings.CutSuffix(key, " property stamp")
 		for _, added := range s.additions[then.additions:] {
@@ -258,6 +255,21 @@ func (s *story) rollBack() {
 	}
 }
 
+// expectRestored allows only what the other client has added.
+func (s *story) expectRestored(then, now snapshot, checkpoint int) {
+	s.t.Helper()
+	for key, want := range then {
+		if diff := cmp.Diff(want, now[key]); diff != "" {
+			s.t.Fatalf("after the rollback to %d, %s differs (-want +got):\n%s", checkpoint, key, diff)
+		}
+	}
+	for key := range now.without(" file ", " partition job", " property theirs", " property stamp") {
+		if then[key] == nil {
+			s.t.Fatalf("after the rollback to %d there is still %s", checkpoint, key)
+		}
+	}
+}
+
 func orNone(p *plan.Plan) *plan.Plan {
 	if p == nil {
 		return &plan.Plan{}
@@ -265,10 +277,15 @@ func orNone(p *plan.Plan) *plan.Plan {
 	return p
 }
 
-func tell(t *rapid.T, w *world) {
+func newStory(t *rapid.T, w *world) *story {
 	s := &story{world: w, rapid: t, designs: designs{}, moments: map[int]moment{}, moved: map[string]bool{}}
 	s.options.Allow = catalog.Hazards
 	s.apply(database)
+	return s
+}
+
+func tell(t *rapid.T, w *world) {
+	s := newStory(t, w)
 	for range rapid.IntRange(3, 10).Draw(t, "steps") {
 		if len(s.moments) > 1 && pick(s, "step", "apply", "apply", "rollback") == "rollback" {
 			s.rollBack()
@@ -280,12 +297,7 @@ func tell(t *rapid.T, w *world) {
 	if len(s.moments) > 0 {
 		s.rollBack()
 	}
-	files := s.allFiles()
-	for i := 1; i <= s.rows; i++ {
-		if !files[fmt.Sprintf("rows_%d", i)] {
-			t.Fatalf("file rows_%d is lost", i)
-		}
-	}
+	s.expectEveryFile()
 }
 
 // draws sets how many stories a test tells, from a fixed seed, unless flags say otherwise.

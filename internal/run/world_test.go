@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -39,6 +40,8 @@ type world struct {
 	// db is what DB stands for in a configuration. Every database of the test starts with it.
 	db    string
 	other *providers.Cluster
+	// far is a second cluster, for mirrors.
+	far *world
 	// options are those of the next runs.
 	options run.Options
 	rows    int
@@ -78,6 +81,9 @@ func (w *world) configure(text string) {
 	block := fmt.Sprintf("cluster \"c\" {\n metastore = %q\n", w.settings.Metastore)
 	if w.settings.HiveServer != "" {
 		block += fmt.Sprintf(" hiveserver = %q\n", w.settings.HiveServer)
+	}
+	if w.far != nil {
+		block += fmt.Sprintf(" default = true\n}\ncluster \"far\" {\n metastore = %q\n", w.far.settings.Metastore)
 	}
 	text = strings.NewReplacer("DB", w.db, "WAREHOUSE", w.other.Server.Warehouse).Replace(text)
 	must(w.t, os.WriteFile(filepath.Join(w.dir, "main.hcl"), []byte(block+"}\n"+text), 0o644))
@@ -158,6 +164,15 @@ func (w *world) apply(text string) int {
 	return w.do(apply)
 }
 
+func (w *world) checkpoint(name string) int {
+	w.t.Helper()
+	r := w.open()
+	must(w.t, r.Lock(ctx))
+	number, err := r.Checkpoint(ctx, name)
+	must(w.t, errors.Join(err, r.Close()))
+	return number
+}
+
 func describe(p *plan.Plan) string {
 	var text strings.Builder
 	for _, a := range slices.Concat(p.Interrupted, p.Actions) {
@@ -194,13 +209,15 @@ func (w *world) table(name string) *catalog.Table {
 	return t
 }
 
+func (w *world) fileName(row int) string { return fmt.Sprintf("%s_rows_%d", w.db, row) }
+
 // write puts a new file in a folder, as a job would, and returns its name.
 func (w *world) write(folder string) string {
 	w.t.Helper()
 	w.rows++
-	name := fmt.Sprintf("rows_%d", w.rows)
+	name := w.fileName(w.rows)
 	must(w.t, w.other.Storage.MkdirAll(ctx, folder, 0o755))
-	must(w.t, providers.WriteFile(ctx, w.other.Storage, catalog.Join(folder, name), []byte(name+"\n"), providers.CreateOptions{}))
+	must(w.t, providers.WriteFile(ctx, w.other.Storage, catalog.Join(folder, name), fmt.Appendln(nil, w.rows), providers.CreateOptions{}))
 	return name
 }
 
@@ -268,7 +285,10 @@ func (w *world) snapshotTable(s snapshot, t *catalog.Table) {
 	partitions, err := providers.AllPartitions(ctx, m, t)
 	must(w.t, err)
 	files := func(key, folder string) {
-		w.snapshotFiles(s, folder, func(location string) string { return key + " file " + catalog.Base(location) })
+		w.snapshotFiles(s, folder, func(location string) string {
+			name, _ := catalog.Relative(location, folder)
+			return key + " file " + name
+		})
 	}
 	for _, p := range partitions {
 		key := key + " partition " + strings.Join(p.Values, "/")
@@ -320,12 +340,35 @@ func (s snapshot) without(parts ...string) snapshot {
 	return s
 }
 
-// allFiles lists the names of the files in the warehouse and its quarantine.
-func (w *world) allFiles() map[string]bool {
-	names := map[string]bool{}
-	must(w.t, providers.Walk(ctx, w.other.Storage, w.other.Server.Warehouse, func(entry providers.FileInfo) (bool, error) {
-		names[catalog.Base(entry.Location)] = !entry.IsDir
-		return true, nil
-	}))
-	return names
+// expectEveryFile finds each file that was ever written, in a database's folder or in quarantine.
+func (w *world) expectEveryFile() {
+	w.t.Helper()
+	server, found := w.other.Server, map[string]string{}
+	for _, root := range []string{server.Warehouse, server.ManagedWarehouse} {
+		for _, folder := range []string{w.db + ".db", ".skep-quarantine"} {
+			w.walk(catalog.Join(root, folder), func(file string) { found[catalog.Base(file)] = file })
+		}
+	}
+	for row := 1; row <= w.rows; row++ {
+		name := w.fileName(row)
+		for base, file := range found {
+			if strings.HasSuffix(base, name) {
+				found[name] = file // quarantine numbers what it takes
+			}
+		}
+		if data, _ := providers.ReadFile(ctx, w.other.Storage, found[name]); string(data) != fmt.Sprintln(row) {
+			w.t.Fatalf("file %s is lost: %q holds %q", name, found[name], data)
+		}
+	}
+}
+
+func (w *world) walk(folder string, visit func(file string)) {
+	entries, _ := w.other.Storage.List(ctx, folder) // on a shared cluster, other tests' folders come and go
+	for _, entry := range entries {
+		if entry.IsDir {
+			w.walk(entry.Location, visit)
+		} else {
+			visit(entry.Location)
+		}
+	}
 }

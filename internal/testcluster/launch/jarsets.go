@@ -47,9 +47,10 @@ var hive2Jars = &jarSet{
 		"org.apache.hive:hive-exec:2.3.10",
 		"org.apache.hive:hive-service:2.3.10",
 		"org.apache.hive:hive-jdbc:2.3.10",
+		"org.apache.hive.hcatalog:hive-hcatalog-core:2.3.10", // the JSON serde
 		"commons-collections:commons-collections:3.2.2",
 	},
-	exclude: unusedByHive,
+	exclude: append([]string{"org.apache.hive:hive-cli"}, unusedByHive...),
 }
 
 var hive3Jars = &jarSet{
