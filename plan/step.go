@@ -118,19 +118,21 @@ func joinMoves(moves []Move) []Move {
 	// The last position at which a location, or anything below it, was moved from or to.
 	last, lastBelow := map[string]int{}, map[string]int{}
 	touchedAfter := func(location string, position int) bool {
-		touched := lastBelow[catalog.CanonicalLocation(location)] > position
-		for _, folder := range catalog.Ancestry(location)[1:] {
-			touched = touched || last[folder] > position
-		}
-		return touched
+		return lastBelow[catalog.CanonicalLocation(location)] > position ||
+			slices.ContainsFunc(catalog.Ancestry(location), func(folder string) bool { return last[folder] > position })
 	}
 	for _, move := range moves {
 		from := catalog.CanonicalLocation(move.From)
 		position, chained := arrived[from]
 		delete(arrived, from)
-		if chained && !touchedAfter(move.From, position) && !touchedAfter(net[position].From, position) &&
-			last[catalog.CanonicalLocation(net[position].From)] <= position {
-			move.From, net[position] = net[position].From, Move{}
+		if chained && !touchedAfter(move.From, position) && !touchedAfter(net[position].From, position) {
+			start := net[position].From
+			if catalog.SameLocation(start, move.To) {
+				net[position] = Move{}
+				continue
+			} else if !catalog.Within(start, move.To) && !catalog.Within(move.To, start) {
+				move.From, net[position] = start, Move{}
+			}
 		}
 		for _, location := range []string{move.From, move.To} {
 			ancestry := catalog.Ancestry(location)
@@ -139,12 +141,8 @@ func joinMoves(moves []Move) []Move {
 				lastBelow[folder] = len(net)
 			}
 		}
-		if !catalog.SameLocation(move.From, move.To) {
-			arrived[catalog.CanonicalLocation(move.To)] = len(net)
-			net = append(net, move)
-		} else {
-			delete(last, catalog.CanonicalLocation(move.To))
-		}
+		arrived[catalog.CanonicalLocation(move.To)] = len(net)
+		net = append(net, move)
 	}
 	return slices.DeleteFunc(net, func(move Move) bool { return move == Move{} })
 }

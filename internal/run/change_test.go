@@ -53,8 +53,8 @@ const (
 type change struct {
 	name, before, after string
 	hazards             []string
-	// newer: only Hive 4 is sure to do it.
-	newer bool
+	// since is the first generation of Hive that can do it.
+	since int
 	// arrange, if set, lays out what the change needs outside skep, and returns its configuration.
 	arrange func(*world) string
 }
@@ -63,8 +63,8 @@ var changes = []change{
 	{name: "create", after: table("t", ab, day, partition("1")) + view("v", "SELECT a FROM DB.t") + view("a", "SELECT a FROM v")},
 	{name: "create a database", after: `database "DB_2" { properties = { k = "v" } }`},
 	{name: "change a database", before: `database "DB_2" { properties = { k = "v" } }`, after: "database \"DB_2\" {\nowner = \"ann\"\nproperties = { l = \"w\" }\n}"},
-	{name: "comment on a database", before: `database "DB_2" {}`, after: `database "DB_2" { comment = "new" }`, newer: true},
-	{name: "drop a database with a managed location", before: `database "DB_2" { managed_location = "WAREHOUSE/DB.db/managed" }`, newer: true},
+	{name: "comment on a database", before: `database "DB_2" {}`, after: `database "DB_2" { comment = "new" }`, since: 3},
+	{name: "drop a database with a managed location", before: `database "DB_2" { managed_location = "WAREHOUSE/DB.db/managed" }`, since: 4},
 	{name: "drop a database", before: `database "DB_2" {}` + "\n" + strings.ReplaceAll(table("t", ab, managed), "DB", "DB_2")},
 	{name: "add a column", before: table("t", ab, day), after: table("t", ab+" c:date", day)},
 	{name: "drop the last column", before: table("t", ab), after: table("t", "a:int")},
@@ -101,7 +101,7 @@ var changes = []change{
 	{name: "drop constraints", before: table("t", ab, primaryKey) + table("u", ab, foreignKey), after: table("t", ab) + table("u", ab)},
 	{name: "add a column under constraints", before: table("t", ab, primaryKey) + table("u", ab, foreignKey), after: table("t", ab+" c:int", primaryKey) + table("u", ab, foreignKey)},
 	{name: "drop both ends of a key", before: table("t", ab, primaryKey) + table("u", ab, foreignKey)},
-	{name: "newer constraints", before: table("t", ab, `unique { columns = ["b"] }`), after: table("t", ab, `not_null { column = "a" }`), newer: true},
+	{name: "newer constraints", before: table("t", ab, `unique { columns = ["b"] }`), after: table("t", ab, `not_null { column = "a" }`), since: 3},
 }
 
 // prepare applies the change's first configuration and fills its tables.
@@ -131,7 +131,10 @@ func (c change) prepare(w *world) {
 }
 
 // check applies the change, undoes it, and undoes that, with no hazard on the way back.
-func (c change) check(w *world) {
+func (c change) check(t *testing.T, w *world) {
+	if w.other.Server.Generation < c.since {
+		t.Skipf("needs Hive %d", c.since)
+	}
 	c.prepare(w)
 	before := w.snapshot()
 	p, err := w.plan(apply)
@@ -153,7 +156,7 @@ func TestEveryChangeAppliesAndRollsBack(t *testing.T) {
 	for _, c := range changes {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			c.check(newWorld(t))
+			c.check(t, newWorld(t))
 		})
 	}
 }

@@ -57,9 +57,7 @@ func onRealClusters(t *testing.T, test func(t *testing.T, c *testcluster.Cluster
 func TestEveryChangeOnRealClusters(t *testing.T) {
 	onRealClusters(t, func(t *testing.T, cluster *testcluster.Cluster) {
 		for _, c := range changes {
-			if !c.newer || strings.HasPrefix(cluster.Version, "4.") {
-				t.Run(c.name, func(t *testing.T) { c.check(realWorld(t, cluster, "")) })
-			}
+			t.Run(c.name, func(t *testing.T) { c.check(t, realWorld(t, cluster, "")) })
 		}
 	})
 }

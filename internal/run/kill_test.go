@@ -52,7 +52,7 @@ var manySteps = []string{"create", "rename managed", "drop managed", "drop trans
 
 func TestFaultAtEveryWrite(t *testing.T) {
 	for i, c := range changes {
-		if !isFull() && !slices.Contains(manySteps, c.name) {
+		if c.since > 3 || !isFull() && !slices.Contains(manySteps, c.name) {
 			continue
 		}
 		for _, fault := range []string{"kill", "power cut", "refusal", "lost answer"} {
