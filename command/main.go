@@ -49,6 +49,7 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		Name: "skep", Version: versionLine(), Args: arguments, Commands: map[string]cli.CommandFactory{},
 		HelpFunc: overview, HelpWriter: stdout, ErrorWriter: stderr,
 		Autocomplete: true, AutocompleteInstall: "install-autocomplete", AutocompleteUninstall: "uninstall-autocomplete",
+		AutocompleteGlobalFlags: complete.Flags{"-chdir": complete.PredictDirs("*")},
 	}
 	for _, c := range commands {
 		app.Commands[c.name] = func() (cli.Command, error) { return bind(c, streams), nil }

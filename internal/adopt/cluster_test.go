@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"skep/internal/catalog"
 	"skep/internal/shared"
@@ -55,14 +56,16 @@ func (s scene) createSamples(engine func(...string) ([][]string, error), quick *
 	created := 0
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".sql")
-		// hive_iceberg points at metadata that is not there.
-		if os.Getenv("SKEP_TEST_FULL") == "" && !quick.MatchString(name) || strings.HasPrefix(name, "hive_iceberg") {
+		// hive_iceberg points at metadata that is not there, and only Hive 4 translates tables.
+		if os.Getenv("SKEP_TEST_FULL") == "" && !quick.MatchString(name) || strings.HasPrefix(name, "hive_iceberg") ||
+			strings.HasPrefix(name, "translated") && !strings.HasPrefix(s.Version, "4") {
 			continue
 		}
 		text, err := os.ReadFile(path)
 		must(s.T, err)
 		ddl := createdName.ReplaceAllString(strings.TrimRight(string(text), "; \n"), "${1}"+name)
 		ddl = strings.ReplaceAll(anyLocation.ReplaceAllString(ddl, "'"+s.folder(name)+"'"), "`default`.", "`"+s.db+"`.")
+		ddl = strings.ReplaceAll(ddl, `"long,"`, `"long"`) // a slip in spark_orc
 		if !external.MatchString(ddl) {
 			ddl = locationLine.ReplaceAllString(ddl, "")
 		}
@@ -97,12 +100,17 @@ func (s scene) shown() map[string][]string {
 }
 
 // replays imports the database, and makes it again from the HCL and from the SQL.
-func (s scene) replays(p project) {
+// The SQL spells out the * of a view, whose text then differs from its block's.
+func (s scene) replays(p project, viewsWithStars ...string) {
 	want := s.shown()
 	agrees := func(how string) {
 		got := s.shown()
+		// The lines that kind stands for, where they do not change what the table is.
+		respelt := cmpopts.IgnoreSliceElements(func(line string) bool {
+			return how == "HCL" && (line == "transactional_properties=default" || line == "TRANSLATED_TO_EXTERNAL=TRUE")
+		})
 		for name := range want {
-			if diff := cmp.Diff(want[name], got[name]); diff != "" {
+			if diff := cmp.Diff(want[name], got[name], respelt); diff != "" {
 				s.Errorf("%s from %s: -before +after:\n%s", name, how, diff)
 			}
 		}
@@ -123,8 +131,12 @@ func (s scene) replays(p project) {
 
 	s.Hive(s.T, "DROP DATABASE "+s.db+" CASCADE")
 	s.Hive(s.T, strings.Split(strings.TrimSuffix(script, ";\n"), ";\n\n")...)
-	p.planIsEmpty()
 	agrees("SQL")
+	plan := []string{"plan", "-detailed-exitcode"}
+	for _, view := range viewsWithStars {
+		plan = append(plan, "-exclude=view."+s.db+"."+view)
+	}
+	p.skep(plan...)
 }
 
 func TestHiveDefinitionsSurvive(t *testing.T) {
@@ -142,7 +154,7 @@ func TestHiveDefinitionsSurvive(t *testing.T) {
 			"CREATE VIEW listed (k COMMENT 'the key', v) COMMENT 'a view' AS SELECT key, value\nFROM src",
 			"CREATE VIEW a_star AS SELECT * FROM listed",
 			"USE "+other, "CREATE TABLE src (id int)", "CREATE VIEW "+s.db+".elsewhere AS SELECT id FROM src")
-		s.replays(s.project())
+		s.replays(s.project(), "a_star")
 	})
 }
 
