@@ -317,6 +317,18 @@ func TestViewsComeAfterWhatTheyRead(t *testing.T) {
 	}
 }
 
+func TestEnforcedConstraintsInSQL(t *testing.T) {
+	w := newWarehouse(t)
+	w.create("external", nil)
+	w.create("translated", (*catalog.Table).Translate)
+	for _, name := range []string{"external", "translated"} {
+		must(t, w.Metastore.AddConstraint(t.Context(), catalog.Constraint{
+			Kind: catalog.NotNull, Name: "on_" + name, Table: catalog.NewName("sales", name), Columns: []string{"id"}, Enable: true}))
+	}
+	newProject(t, w.block("c")).says("dump -format=sql sales", "Left out the constraint on_external of sales.external",
+		"CREATE TABLE `sales`.`translated` (\n  `id` int CONSTRAINT `on_translated` NOT NULL ENABLE")
+}
+
 func TestBadArguments(t *testing.T) {
 	p := newProject(t, newWarehouse(t).block("c"))
 	for line, want := range map[string]string{

@@ -38,8 +38,9 @@ func (w *Warehouse) SQL(ctx context.Context) (string, Notices, error) {
 			case t.IsView():
 				views = append(views, t)
 			default:
-				tables = append(tables, t)
-				s.table(db, t.Table)
+				inline, later := s.sortConstraints(t)
+				tables = append(tables, &table{t.Table, later})
+				s.table(db, t.Table, inline)
 				if err := s.partitions(ctx, t.Table); err != nil {
 					return "", nil, err
 				}
@@ -108,7 +109,25 @@ func (s *script) database(db *database) {
 	}
 }
 
-func (s *script) table(db *database, live *catalog.Table) {
+// sortConstraints tells those that must stand in CREATE TABLE from those that can be added.
+// Hive adds no enforced one to an external table, even one that it has translated from managed.
+func (s *script) sortConstraints(t *table) (inline, later []catalog.Constraint) {
+	for _, c := range t.constraints {
+		enforced := c.Kind == catalog.Default || c.Kind == catalog.Check || c.Kind == catalog.NotNull && (c.Enable || c.Validate)
+		sameColumn := func(other catalog.Constraint) bool { return slices.Equal(other.Columns, c.Columns) }
+		switch {
+		case !enforced || !t.IsExternal():
+			later = append(later, c)
+		case t.Kind() == catalog.Managed && len(c.Columns) == 1 && !slices.ContainsFunc(inline, sameColumn):
+			inline = append(inline, c)
+		default:
+			s.leftOut("the constraint "+c.Name+" of "+t.Name.String(), errors.New("HiveQL cannot add it to an external table"))
+		}
+	}
+	return inline, later
+}
+
+func (s *script) table(db *database, live *catalog.Table, inline []catalog.Constraint) {
 	t := live.Clone()
 	t.Storage.Location = s.unusual(t.Storage.Location, s.cluster.Server.TableFolder(db.Database, t.Name.Table, t.Kind()))
 	if t.SchemaKeeper() == catalog.AvroSchema {
@@ -117,7 +136,7 @@ func (s *script) table(db *database, live *catalog.Table) {
 	if s.hashesTheOldWay(t) {
 		t.SetProperty(catalog.BucketingVersionProperty, "1")
 	}
-	s.create(t.Name.String(), func() string { return hiveql.CreateTable(t) }, t.Properties, t.Storage.SerdeProperties)
+	s.create(t.Name.String(), func() string { return hiveql.CreateTable(t, inline...) }, t.Properties, t.Storage.SerdeProperties)
 }
 
 // partitions leaves out those of transactional tables, whose files a new table could not read.

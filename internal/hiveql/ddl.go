@@ -43,8 +43,15 @@ func comment(text string) string {
 	return " COMMENT " + Literal(text)
 }
 
-func column(c catalog.Column) string {
-	return Identifier(c.Name) + " " + Type(c.Type) + comment(c.Comment)
+// column spells a column with those of the constraints that are on it.
+func column(c catalog.Column, constraints ...catalog.Constraint) string {
+	text := Identifier(c.Name) + " " + Type(c.Type)
+	for _, on := range constraints {
+		if slices.Equal(on.Columns, []string{c.Name}) {
+			text += constraint(on)
+		}
+	}
+	return text + comment(c.Comment)
 }
 
 // tableProperties leaves out what has a clause of its own, and what loads change.
@@ -68,12 +75,14 @@ func CreateDatabase(d *catalog.Database) string {
 	return s.String()
 }
 
-// CreateTable spells a table without its owner, constraints and statistics.
-func CreateTable(t *catalog.Table) string {
+// CreateTable spells a table without its owner and statistics. With constraints, at
+// most one a column, it must be a managed one, and is left to Hive 4 to translate.
+func CreateTable(t *catalog.Table, onColumns ...catalog.Constraint) string {
 	head, storage := "CREATE TABLE ", t.Storage
-	if t.IsExternal() {
+	if t.IsExternal() && len(onColumns) == 0 {
 		head = "CREATE EXTERNAL TABLE "
 	}
+	column := func(c catalog.Column) string { return column(c, onColumns...) }
 	if head += TableName(t.Name); len(storage.Columns) > 0 {
 		head += " " + indented(storage.Columns, column)
 	}
@@ -157,7 +166,19 @@ func AddPartitions(t *catalog.Table, partitions []*catalog.Partition) string {
 
 // AddConstraint adds a named constraint to its table.
 func AddConstraint(t *catalog.Table, c catalog.Constraint) string {
-	alter, name := "ALTER TABLE "+TableName(t.Name), " CONSTRAINT "+Identifier(c.Name)
+	alter := "ALTER TABLE " + TableName(t.Name)
+	// Hive takes a constraint on one column only as a change of that column.
+	if c.Kind == catalog.NotNull || c.Kind == catalog.Default || c.Kind == catalog.Check {
+		for _, col := range slices.Concat(t.Storage.Columns, t.PartitionKeys) {
+			if slices.Equal(c.Columns, []string{col.Name}) {
+				return alter + " CHANGE COLUMN " + Identifier(col.Name) + " " + column(col, c)
+			}
+		}
+	}
+	return alter + " ADD" + constraint(c)
+}
+
+func constraint(c catalog.Constraint) string {
 	traits := pick(c.Enable, " ENABLE", " DISABLE") + pick(c.Validate, " VALIDATE", " NOVALIDATE") + pick(c.Rely, " RELY", " NORELY")
 	var rule string
 	switch c.Kind {
@@ -174,15 +195,7 @@ func AddConstraint(t *catalog.Table, c catalog.Constraint) string {
 	case catalog.Default:
 		rule = " DEFAULT " + c.Expression
 	}
-	// Hive takes a constraint on one column only as a change of that column.
-	if c.Kind == catalog.NotNull || c.Kind == catalog.Default || c.Kind == catalog.Check {
-		for _, col := range slices.Concat(t.Storage.Columns, t.PartitionKeys) {
-			if slices.Equal(c.Columns, []string{col.Name}) {
-				return fmt.Sprintf("%s CHANGE COLUMN %s %[2]s %s%s%s", alter, Identifier(col.Name), Type(col.Type), name+rule+traits, comment(col.Comment))
-			}
-		}
-	}
-	return alter + " ADD" + name + rule + traits
+	return " CONSTRAINT " + Identifier(c.Name) + rule + traits
 }
 
 func pick(condition bool, yes, no string) string {
