@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"skep/providers"
+	"skep/providers/mysql"
 	"skep/providers/postgres"
 	"skep/providers/sqlite"
 	"skep/providers/sqltarget"
 )
 
 var servers = map[string]func(*url.URL) (*sqltarget.Target, error){
-	"postgres": postgres.Open, "postgresql": postgres.Open,
+	"postgres": postgres.Open, "postgresql": postgres.Open, "mysql": mysql.Open, "mariadb": mysql.Open,
 }
 
 // Open returns a target, which connects when first used. No error quotes the URL.
