@@ -4,7 +4,7 @@
 TESTCLUSTER = go run ./internal/testcluster/cmd/testcluster
 
 cluster-up:
-	@$(TESTCLUSTER) $(if $(OPTIMIZE),-optimize) up $(or $(CLUSTERS),hive2 hive4)
+	@$(TESTCLUSTER) $(if $(OPTIMIZE),-optimize) up $(or $(CLUSTERS),hive2 hive4 sql)
 
 secured-up:
 	@$(TESTCLUSTER) up secured

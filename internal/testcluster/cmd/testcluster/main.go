@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"strings"
 
 	"skep/internal/testcluster"
 	"skep/internal/testcluster/launch"
@@ -28,11 +29,28 @@ func run(args []string, optimize bool) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case len(args) > 1 && args[0] == "up":
-		return launch.Up(home, args[1:], optimize, os.Stdout)
-	case len(args) > 0 && args[0] == "down":
-		return launch.Down(home, args[1:], os.Stdout)
+	if len(args) == 0 || args[0] != "down" && (args[0] != "up" || len(args) == 1) {
+		return errors.New(usage)
 	}
-	return errors.New(usage)
+	up, all := args[0] == "up", len(args) == 1
+	var clusters []string
+	for _, spec := range args[1:] {
+		switch name, port, _ := strings.Cut(spec, ":"); {
+		case name != launch.SQL:
+			clusters = append(clusters, spec)
+		case up:
+			err = errors.Join(err, launch.UpSQL(home, port, os.Stdout))
+		default:
+			err = errors.Join(err, launch.DownSQL(home, os.Stdout))
+		}
+	}
+	switch {
+	case all:
+		return errors.Join(launch.DownSQL(home, os.Stdout), launch.Down(home, nil, os.Stdout))
+	case clusters == nil:
+		return err
+	case up:
+		return errors.Join(err, launch.Up(home, clusters, optimize, os.Stdout))
+	}
+	return errors.Join(err, launch.Down(home, clusters, os.Stdout))
 }
