@@ -117,15 +117,26 @@ func (m *method) store(ctx context.Context, conn *sql.Conn, table string, slots 
 		// Two chunks had the same keys, which the second attempt names.
 		err = m.send(ctx, conn, table, slots, data)
 	}
-	var warnings [][]string
 	if err == nil {
-		warnings, err = sqltarget.Query(ctx, conn, "SHOW WARNINGS LIMIT 1")
-	}
-	if len(warnings) > 0 {
-		err = fmt.Errorf("the server would not store the rows as they are: %s", warnings[0][2])
+		err = warning(ctx, conn)
 	}
 	if match := duplicate.FindStringSubmatch(fmt.Sprint(err)); match != nil {
 		return sqltarget.RepeatedKey(match[1])
+	}
+	return err
+}
+
+// warning returns the first warning of the last statement. A server may count warnings without keeping them.
+func warning(ctx context.Context, conn *sql.Conn) error {
+	kept, err := sqltarget.Query(ctx, conn, "SHOW WARNINGS LIMIT 1")
+	if len(kept) > 0 {
+		return fmt.Errorf("the server would not store the rows as they are: %s", kept[0][2])
+	} else if err != nil {
+		return err
+	}
+	var count int
+	if err = conn.QueryRowContext(ctx, "SHOW COUNT(*) WARNINGS").Scan(&count); count > 0 {
+		return errors.New("the server would not store the rows as they are: raise its max_error_count to see why")
 	}
 	return err
 }

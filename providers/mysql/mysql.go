@@ -73,7 +73,7 @@ func configure(u *url.URL) (*mysql.Config, error) {
 	config.Timeout, config.MaxAllowedPacket, config.Logger = sqltarget.ConnectTimeout, 0, &mysql.NopLogger{}
 	config.Params = map[string]string{
 		"sql_mode": "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'", "time_zone": "'+00:00'",
-		"default_storage_engine": "InnoDB", "autocommit": "1", "sql_safe_updates": "0", "max_error_count": "64",
+		"default_storage_engine": "InnoDB", "autocommit": "1", "sql_safe_updates": "0",
 	}
 	settings := u.Query()
 	for name := range settings {

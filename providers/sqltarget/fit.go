@@ -97,9 +97,11 @@ func (c Capacity) takes(t catalog.Type) bool {
 // hiveType is what values of another type are converted to.
 func (c Capacity) hiveType(from catalog.Type) catalog.Type {
 	if c.Class == Decimal {
-		scale := min(c.Scale, rows.MaxPrecision/2)
-		if rows.LayoutOf(from.Kind) == rows.Decimals || c.Scale != Unbounded {
-			scale = min(c.Scale, rows.MaxPrecision)
+		scale := min(c.Scale, rows.MaxPrecision)
+		if rows.LayoutOf(from.Kind) == rows.Ints {
+			scale = 0
+		} else if c.Scale == Unbounded {
+			scale = rows.MaxPrecision / 2
 		}
 		return catalog.Type{Kind: catalog.Decimal, Precision: rows.MaxPrecision, Scale: scale}
 	}
