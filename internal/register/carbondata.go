@@ -239,6 +239,9 @@ func carbonNotes(c *carbon.Table) []string {
 	if c.Parent != "" {
 		notes = append(notes, fmt.Sprintf("An aggregate table of %s.", c.Parent))
 	}
+	if c.Transactional && !strings.EqualFold(c.Properties["_external"], "true") {
+		notes = append(notes, "CarbonData's own DROP TABLE would delete this folder: it goes by the schema file, which does not say external. Drop the table in a session without CarbonData.")
+	}
 	if c.OwnPartitions || c.Properties["dictionary_include"] != "" {
 		notes = append(notes, "Only CarbonData 1 reads this table: it has a global dictionary, or range, list or hash partitions.")
 	}

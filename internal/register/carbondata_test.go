@@ -36,7 +36,7 @@ func TestCarbonDataStore(t *testing.T) {
 	w.carbon("shop", "null")
 	store := w.files("store")
 	w.roundTrip(func(output string) {
-		w.says(output, "6 to add", "2 live segments, 4 rows", "Segment 0.1: 2 files, 3 rows", "shop.flat is left alone: it is already registered", "store/notes is left out")
+		w.says(output, "6 to add", "2 live segments, 4 rows", "Segment 0.1: 2 files, 3 rows", "shop.flat is left alone: it is already registered", "store/notes is left out", "own DROP TABLE would delete this folder")
 		w.wantTables("changed flat nested parted sales sales_totals unloaded")
 		w.equal(w.columns("flat"), "id int")
 		w.equal(w.columns("parted"), "id int, total decimal(12,2), day date key, zone string key")

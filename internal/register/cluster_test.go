@@ -17,6 +17,7 @@ import (
 	"skep/internal/shared"
 	"skep/internal/skeptest"
 	"skep/internal/testcluster"
+	"skep/providers"
 	"skep/providers/connect"
 )
 
@@ -25,8 +26,9 @@ func onCluster(t *testing.T, c *testcluster.Cluster, database string) *world {
 	w := newWorld(t, skeptest.New(t), connect.Settings{Metastore: c.Metastore}, database, catalog.Join(c.Filesystem, "/tmp", testcluster.UniqueName("register")))
 	w.clusterBlock = w.expand(fmt.Sprintf("cluster \"c\" {\n metastore = %q\n quarantine = \"$ROOT/.quarantine\"\n}\n", c.Metastore))
 	w.configure("")
+	w.hiveReads = !c.HasSpark()
 	w.query = func(table string) []string {
-		if c.HasSpark() {
+		if !w.hiveReads {
 			return lines(c.Spark(t, "REFRESH TABLE "+w.name(table).String(), "SELECT * FROM "+w.name(table).String()))
 		}
 		return lines(c.Hive(t, "SELECT * FROM "+w.name(table).String()))
@@ -45,6 +47,10 @@ func lines(rows [][]string) (lines []string) {
 func TestScenariosOnServers(t *testing.T) {
 	testcluster.Each(t, func(t *testing.T, c *testcluster.Cluster) {
 		for name, scenario := range scenarios {
+			// Spark reads every scenario. Hive is slower.
+			if !c.HasSpark() && !slices.Contains([]string{"repair", "rewrite", "second copy"}, name) && os.Getenv("SKEP_TEST_FULL") == "" {
+				continue
+			}
 			t.Run(name, func(t *testing.T) { scenario(onCluster(t, c, testcluster.UniqueName("register"))) })
 		}
 	})
@@ -54,7 +60,7 @@ func TestHive2ReadsHAWQsFiles(t *testing.T) {
 	c := testcluster.Get(t, "hive2")
 	for _, scenario := range []func(*world){cut, rewrite, avroFiles} {
 		w := onCluster(t, c, testcluster.UniqueName("register"))
-		w.query = func(table string) []string { return lines(c.Hive(t, "SELECT * FROM "+w.name(table).String())) }
+		w.hiveReads = true
 		scenario(w)
 	}
 }
@@ -80,17 +86,37 @@ func TestEveryTypeComesBack(t *testing.T) {
 	}
 }
 
+// TestORCFilesWithOtherColumns has Spark write files that each engine reads in its own way.
 func TestORCFilesWithOtherColumns(t *testing.T) {
-	c := testcluster.Get(t, "hive2")
-	w := onCluster(t, c, testcluster.UniqueName("register"))
-	write := func(folder, columns string) string {
-		return w.expand("INSERT OVERWRITE DIRECTORY '$FS$ROOT/in/" + folder + "' USING orc SELECT " + columns)
+	hive2 := testcluster.Get(t, "hive2")
+	source := onCluster(t, hive2, testcluster.UniqueName("register"))
+	files := map[string][]byte{}
+	for folder, columns := range map[string]string{"k=1": "1 AS id, 'a' AS Name", "k=2": "'x' AS more, 2L AS id"} {
+		hive2.Spark(t, "INSERT OVERWRITE DIRECTORY '"+source.path(folder)+"' USING orc SELECT "+columns)
+		for name := range source.files(folder) {
+			data, err := providers.ReadFile(t.Context(), source.Storage, source.path(folder+"/"+name))
+			source.check(err)
+			files["in/"+folder+"/"+name] = data
+		}
 	}
-	c.Spark(t, write("k=1", "1 AS id, 'a' AS Name"), write("k=2", "'x' AS more, 2L AS id"))
-	w.configure(filesBlock)
-	w.roundTrip(func(string) {
-		w.wantRows("t", "1|a||1", "2||x|2")
-		w.equal(lines(c.Hive(t, "SELECT * FROM "+w.name("t").String())), []string{"1|a||1", "2||x|2"})
+	testcluster.Each(t, func(t *testing.T, c *testcluster.Cluster) {
+		w := onCluster(t, c, testcluster.UniqueName("register"))
+		for name, data := range files {
+			w.put(name, data)
+		}
+		w.configure(filesBlock)
+		if w.Server.Generation > 2 {
+			output, _ := w.Run("apply", "-auto-approve")
+			w.says(output, "column_shift", `Column "id" is number 2 in`)
+			w.wantTables("")
+			w.roundTrip(func(string) { w.wantRows("t", "1|a||1", "|2||2") }, "-allow=column_shift")
+			return
+		}
+		w.roundTrip(func(output string) {
+			w.wantRows("t", "1|a||1", "2||x|2")
+			w.says(output, "Hive 2 reads ORC columns with capital letters in their names, such as Name, as NULL")
+			w.equal(lines(c.Hive(t, "SELECT * FROM "+w.name("t").String())), []string{"1|||1", "2||x|2"})
+		})
 	})
 }
 
@@ -124,7 +150,7 @@ func TestCarbonDataReadsWhatSkepRegistered(t *testing.T) {
 	w.putAll("store/old", os.DirFS(shared.Path(t, "carbondata", "store-2017-04", "default", "t3")))
 	w.carbon("shop", "null")
 	w.Apply()
-	store := w.files("store/flat")
+	sdk, nested := w.files("store/sdk"), w.files("store/nested")
 	var rows []string
 	for line := range strings.Lines(run(`USE shop
 SELECT * FROM nested
@@ -136,6 +162,7 @@ SELECT count(*), min(country) FROM old
 SELECT count(*) FROM unloaded
 SELECT * FROM flat
 DROP TABLE flat
+DROP TABLE sdk
 SET carbon.enable.vector.reader=false
 SELECT * FROM changed ORDER BY id`, java+"/bin/java", "-XX:TieredStopAtLevel=1", "-cp", ".:jars/*", "Engine", w.path("carbon"))) {
 		if row, ok := strings.CutPrefix(strings.TrimSpace(line), "row: "); ok {
@@ -148,8 +175,7 @@ SELECT * FROM changed ORDER BY id`, java+"/bin/java", "-XX:TieredStopAtLevel=1",
 		"NO|3", "SE|4", "10|9", "10|china", "0", "a", "b",
 		"carbon.enable.vector.reader|false", "2|TWO|null", "3|three|null", "4|four|null", "6|six|new",
 	})
-	left := w.files("store/flat")
-	for name, content := range store {
-		w.equal(left[name], content)
-	}
+	// As the plan says, CarbonData goes by the schema file where there is one. Plain Spark goes by the metastore.
+	c.Spark(t, "DROP TABLE shop.nested")
+	w.equal([]any{w.files("store/sdk"), w.files("store/nested"), len(w.files("store/flat"))}, []any{sdk, nested, 0})
 }

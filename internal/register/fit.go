@@ -1,6 +1,7 @@
 package register
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -54,9 +55,7 @@ func (l *load) inspect(ctx context.Context, f *listedFile) error {
 	if !isHAWQ {
 		return nil
 	}
-	if f.columns, f.isHAWQ = hawq.FileColumns(schema), true; !f.isRewritten() {
-		return nil
-	}
+	f.columns, f.isHAWQ = hawq.FileColumns(schema), true
 	return providers.WithFile(ctx, l.Cluster.Storage, f.Location, func(r io.ReaderAt) (err error) {
 		f.digits, err = hawq.Survey(r, f.Size)
 		return err
@@ -235,6 +234,11 @@ func (l *load) checkFile(f *listedFile, written *catalog.Table) {
 			shared++
 		}
 	}
+	if f.format == "orc" {
+		if note := l.checkORC(l.table, columns, f.Location, f.columns); note != "" {
+			l.note("%s", note)
+		}
+	}
 	if shared == 0 && !l.failed() {
 		l.fail("%s has the columns (%s), and none is among those of %s, (%s): correct the manifest", f.Location, spell(f.columns), l.table.Name, spell(columns))
 	}
@@ -251,21 +255,23 @@ func fits(f *listedFile, column, read catalog.Column, written *catalog.Table) bo
 	}
 	// Writers leave out what the manifest knows: that an int is a smallint, or bytes are text.
 	at := catalog.ColumnIndex(written.Columns(), read.Name)
-	return at >= 0 && f.format != "orc" && plan.Readable(written, stored(column.Type), stored(written.Columns()[at].Type))
+	return at >= 0 && plan.Readable(written, stored(f.format, column.Type), stored(f.format, written.Columns()[at].Type))
 }
 
-// stored returns a type as Parquet and Avro keep it, without its annotations.
-func stored(text string) string {
+// plainKinds are what Parquet and Avro make of a kind.
+var plainKinds = map[catalog.TypeKind]catalog.TypeKind{
+	catalog.TinyInt: catalog.Int, catalog.SmallInt: catalog.Int, catalog.String: catalog.Binary, catalog.TimestampLocalTZ: catalog.Timestamp,
+}
+
+// stored returns a type as the files of a format may keep it, without its annotations.
+func stored(format, text string) string {
 	var strip func(t catalog.Type) catalog.Type
 	strip = func(t catalog.Type) catalog.Type {
-		switch t.Kind {
-		case catalog.TinyInt, catalog.SmallInt:
-			t.Kind = catalog.Int
-		case catalog.String, catalog.Varchar, catalog.Char:
-			t.Kind = catalog.Binary
-		case catalog.TimestampLocalTZ:
-			t.Kind = catalog.Timestamp
-		default:
+		if t.Kind == catalog.Varchar || t.Kind == catalog.Char {
+			t = catalog.Type{Kind: catalog.String}
+		}
+		if format != "orc" {
+			t.Kind = cmp.Or(plainKinds[t.Kind], t.Kind)
 		}
 		for i := range t.Fields {
 			t.Fields[i].Type = strip(t.Fields[i].Type)

@@ -58,15 +58,13 @@ type listedFile struct {
 	inside bool
 	// format is set where the file's own schema is read.
 	format string
-	// columns are the file's own; with isHAWQ they have HAWQ's types.
+	// columns are the file's own; with isHAWQ they have HAWQ's types, and the file is rewritten.
 	columns []catalog.Column
 	isHAWQ  bool
 	digits  map[string]hawq.Digits
 }
 
 func (f *listedFile) isCut() bool { return f.Size < f.info.Size }
-
-func (f *listedFile) isRewritten() bool { return f.isHAWQ && len(hawq.Misread(f.columns)) > 0 }
 
 func (p *planner) manifest(ctx context.Context) (err error) {
 	name := p.Block.Table
@@ -104,6 +102,7 @@ func (p *planner) manifest(ctx context.Context) (err error) {
 		o.IgnoreChanges = leaveAsIs
 	}
 	o.Notes, o.MorePartitions = append(o.Notes, l.notes...), append(o.MorePartitions, l.wantedPartitions()...)
+	o.Hazards = append(o.Hazards, p.hazards...)
 	summary := l.summary()
 	l.recipe.Summary = summary[:1]
 	o.Content = &plan.Content{

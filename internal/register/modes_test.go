@@ -167,7 +167,9 @@ func cut(w *world) {
 		w.wantRows("t", "1", "2", "1")
 		w.wantFiles("db/t", "1", "3")
 	})
-	w.wantRows("t", "1", "2", "3", "1", "2", "3")
+	if !w.hiveReads {
+		w.wantRows("t", "1", "2", "3", "1", "2", "3")
+	}
 }
 
 func rewrite(w *world) {

@@ -111,7 +111,7 @@ func (l *load) placeFiles(ctx context.Context) error {
 	var touched []string
 	for _, f := range l.allFiles() {
 		l.checkDigits(f)
-		if !f.inside && f.Size > 0 || f.inside && (f.isCut() || f.isRewritten()) {
+		if !f.inside && f.Size > 0 || f.inside && (f.isCut() || f.isHAWQ) {
 			touched = append(touched, f.Location)
 		}
 	}
@@ -143,7 +143,7 @@ func (l *load) placeFiles(ctx context.Context) error {
 		}
 		for _, f := range p.files {
 			t := newTransfer(f.info)
-			t.Size, t.Rewrite = f.Size, f.isRewritten()
+			t.Size, t.Rewrite = f.Size, f.isHAWQ
 			switch owner, shared := owners[f.Location]; {
 			case f.inside && !f.isCut() && !t.Rewrite, !f.inside && f.Size == 0:
 				continue
@@ -161,7 +161,7 @@ func (l *load) placeFiles(ctx context.Context) error {
 			}
 			if t.Rewrite {
 				l.recipe.Columns = l.table.Columns()
-				l.note("Hive would misread HAWQ's dates, timestamps and numerics, so such files are rewritten with standard types. The originals are kept.")
+				l.note("Hive fails on HAWQ's own Parquet, and its dates, timestamps and numerics would be misread, so such files are rewritten with standard types. The originals are kept.")
 			}
 			l.recipe.Transfers = append(l.recipe.Transfers, t)
 		}

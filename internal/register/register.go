@@ -34,6 +34,8 @@ type planner struct {
 	Request
 	layout   plan.Layout
 	problems plan.Problems
+	// hazards are those of the block's one table.
+	hazards []plan.Hazard
 }
 
 // Layout returns the tables that a registration wants. Its error is plan.Problems

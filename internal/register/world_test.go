@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	parquetformat "github.com/parquet-go/parquet-go/format"
 
 	"skep/internal/catalog"
 	"skep/internal/format"
@@ -33,6 +36,8 @@ type world struct {
 	clusterBlock   string
 	// query reads a table as lines of cells with | between them.
 	query func(table string) []string
+	// hiveReads: query asks Hive, which fails on HAWQ's own files.
+	hiveReads bool
 }
 
 func embedded(t *testing.T) *world {
@@ -278,7 +283,21 @@ func parquetOf[Row any](rows ...Row) []byte {
 	if err := parquet.Write(&file, rows, parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain)); err != nil {
 		panic(err)
 	}
-	return file.Bytes()
+	// Hive fails on the widths that this library states for numbers.
+	data := file.Bytes()
+	start := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
+	var footer parquetformat.FileMetaData
+	if err := thrift.Unmarshal(new(thrift.CompactProtocol), data[start:len(data)-8], &footer); err != nil {
+		panic(err)
+	}
+	for i := range footer.Schema {
+		footer.Schema[i].TypeLength = thrift.Null[int32]{}
+	}
+	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &footer)
+	if err != nil {
+		panic(err)
+	}
+	return slices.Concat(data[:start], encoded, binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))), []byte("PAR1"))
 }
 
 // ids returns a Parquet file with the column id.

@@ -38,7 +38,7 @@ func Parse(name string, r io.Reader) (*Manifest, error) {
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s is empty: extract the table again", name)
 	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w: look for tabs, other spaces than plain ones and stray text, or extract the table again", name, err)
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
 		return nil, fmt.Errorf("%s holds more than one YAML document: give each manifest a file of its own", name)

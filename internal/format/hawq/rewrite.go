@@ -111,6 +111,9 @@ func Rewrite(w io.Writer, r io.ReaderAt, size int64, table []catalog.Column) (er
 		if node, encoders[at] = newEncoder(columnTypes[s.columns[at].Type].hive, t); node == nil {
 			return fmt.Errorf("column %q cannot be converted from %s to %s", column.Name, s.columns[at].Type, column.Type)
 		}
+		if node.Type().Kind() != library.FixedLenByteArray {
+			node = library.Leaf(withoutLength{node.Type()})
+		}
 		places[at], wanted = len(wanted), append(wanted, at)
 		schema.Group[column.Name], schema.order = library.Optional(node), append(schema.order, column.Name)
 	}
@@ -142,6 +145,12 @@ func Rewrite(w io.Writer, r io.ReaderAt, size int64, table []catalog.Column) (er
 	})
 	return writer.Close()
 }
+
+// withoutLength keeps the library from stating a number's width in the footer, as
+// HAWQ does too. Hive takes such a column for one that the file lacks, and fails.
+type withoutLength struct{ library.Type }
+
+func (withoutLength) Length() int { return 0 }
 
 // orderedGroup keeps the table's order of columns, where the library would sort them.
 type orderedGroup struct {
