@@ -1,0 +1,98 @@
+//go:build cluster
+
+package bench
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"golang.org/x/sync/errgroup"
+
+	"skep/internal/catalog"
+	"skep/internal/testcluster"
+	"skep/providers"
+	"skep/providers/connect"
+)
+
+// BenchmarkRegister gives each contender a table of its own over one folder, with a Parquet file in each partition.
+func BenchmarkRegister(b *testing.B) {
+	c, count, dir := testcluster.Get(b, "hive2"), scaled(5000), b.TempDir()
+	cluster, err := connect.Cluster(b.Context(), connect.Settings{Metastore: c.Metastore})
+	must(b, err)
+	database := c.Database(b, "bench_register")
+	folder := catalog.Join(c.Filesystem, "tmp", database)
+	b.Cleanup(func() {
+		must(b, cluster.Storage.RemoveAll(context.Background(), folder))
+		must(b, cluster.Close())
+	})
+	writeDayFolders(b, cluster.Storage, folder, count)
+	create := func(table string) catalog.Name {
+		name := catalog.NewName(database, table)
+		c.Hive(b, fmt.Sprintf("CREATE EXTERNAL TABLE %s (id BIGINT) PARTITIONED BY (day STRING) STORED AS PARQUET LOCATION '%s'", name, folder))
+		return name
+	}
+	byHive, bySpark, byThrift := create("hive"), create("spark"), create("thrift")
+	table, err := providers.Table(b.Context(), cluster.Metastore, byThrift)
+	must(b, err)
+	partitions := make([]*catalog.Partition, count)
+	for i := range partitions {
+		partitions[i] = &catalog.Partition{Values: []string{fmt.Sprint(i)}, Storage: table.Storage}
+		partitions[i].Storage.Location = fmt.Sprintf("%s/day=%d", folder, i)
+	}
+	writeFile(b, dir, "main.hcl", fmt.Sprintf("cluster \"c\" { metastore = %q }\nregistration \"r\" {\n table = \"%s.skep\"\n files { path = %q }\n}\n", c.Metastore, database, folder))
+	hiveRepair := func() { c.Hive(b, "MSCK REPAIR TABLE "+byHive.String()) }
+	sparkRepair := func() { c.Spark(b, "MSCK REPAIR TABLE "+bySpark.String()) }
+
+	spark, hive := timed(sparkRepair), timed(hiveRepair)
+	thrift := timed(func() { must(b, cluster.Metastore.AddPartitions(b.Context(), byThrift, partitions)) })
+	apply := skep(b, dir, "apply", "-auto-approve")
+	for _, name := range []catalog.Name{byHive, bySpark, byThrift, catalog.NewName(database, "skep")} {
+		if names, err := cluster.Metastore.PartitionNames(b.Context(), name); err != nil || len(names) != count {
+			b.Fatalf("%s has %d partitions: %v", name, len(names), err)
+		}
+	}
+	if !strings.Contains(apply.output, fmt.Sprintf("with %d row", count)) {
+		b.Fatalf("skep has not read every footer:\n%.2000s", apply.output)
+	}
+	sparkAgain := timed(sparkRepair)
+	again := medians(3,
+		func() time.Duration { return timed(hiveRepair) },
+		func() time.Duration { return skep(b, dir, "plan", "-detailed-exitcode").time })
+
+	fmt.Printf("Registering %d partitions on %s\n", count, c.Name)
+	report("skep apply, which also reads each file's schema", apply.time)
+	report("Hive: MSCK REPAIR TABLE", hive)
+	report("Spark: MSCK REPAIR TABLE", spark)
+	report("the bare batched Thrift calls", thrift)
+	ratio("the faster MSCK / skep apply", min(hive, spark), apply.time, "2 or more, or the next line")
+	ratio("skep apply / Thrift", apply.time, thrift, "1.2 or less, or the last line")
+	report("skep plan, with nothing to do", again[1])
+	report("Hive: a second MSCK", again[0])
+	report("Spark: a second MSCK", sparkAgain)
+	ratio("the faster second MSCK / skep plan", min(again[0], sparkAgain), again[1], "5 or more")
+}
+
+func writeDayFolders(b *testing.B, s providers.Storage, folder string, count int) {
+	type row struct {
+		ID int64 `parquet:"id"`
+	}
+	var file bytes.Buffer
+	must(b, parquet.Write(&file, []row{{1}}))
+	group, ctx := errgroup.WithContext(b.Context())
+	group.SetLimit(32)
+	for i := range count {
+		group.Go(func() error {
+			day := fmt.Sprintf("%s/day=%d", folder, i)
+			if err := s.MkdirAll(ctx, day, 0o755); err != nil {
+				return err
+			}
+			return providers.WriteFile(ctx, s, day+"/part-0.parquet", file.Bytes(), providers.CreateOptions{})
+		})
+	}
+	must(b, group.Wait())
+}
