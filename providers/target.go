@@ -14,6 +14,8 @@ import (
 type Target interface {
 	// Product names the kind of database, and tells whether skep's support for it is unproven.
 	Product() (name string, experimental bool)
+	// Describe connects, and tells the version, the user and what she may write.
+	Describe(ctx context.Context) (string, error)
 	// Survey tells what the target holds of a table. It writes nothing.
 	Survey(ctx context.Context, table string) (Survey, error)
 	// Design returns the statements that would give the table its wanted shape. It writes nothing.

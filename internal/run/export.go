@@ -110,22 +110,20 @@ func (r *Run) CheckTarget(ctx context.Context, name string) (findings []connect.
 		return []connect.Finding{{Subject: "url", Err: err}}
 	}
 	product, _ := target.Product()
+	about, err := target.Describe(ctx)
+	if findings = []connect.Finding{{Subject: product, Detail: about, Err: err}}; err != nil {
+		return findings
+	}
 	for _, block := range r.config.Exports {
 		if block.Target != name {
 			continue
 		}
 		survey, err := target.Survey(ctx, block.Table)
-		finding := connect.Finding{Subject: product + " table " + block.Table, Detail: "does not exist yet", Err: err}
+		finding := connect.Finding{Subject: "table " + block.Table, Detail: "does not exist yet", Err: err}
 		if survey.Exists {
 			finding.Detail = "can be read"
 		}
-		if findings = append(findings, finding); err != nil {
-			break // the others would wait for the same answer
-		}
-	}
-	if findings == nil {
-		_, err := target.Survey(ctx, "skep")
-		findings = []connect.Finding{{Subject: product, Detail: "answers", Err: err}}
+		findings = append(findings, finding)
 	}
 	return findings
 }

@@ -36,6 +36,7 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 		Quote:         sqltarget.Quote,
 		Parameter:     func(number int) string { return "$" + strconv.Itoa(number) },
 		DefaultSchema: "SELECT current_schema()",
+		About:         "SELECT current_setting('server_version'), current_user, (has_schema_privilege(current_schema(), 'CREATE') AND current_setting('transaction_read_only') = 'off')::int",
 		Lock:          "SELECT pg_advisory_lock(hashtext('skep'), hashtext($1))",
 		Unlock:        "SELECT pg_advisory_unlock(hashtext('skep'), hashtext($1))",
 		LockRows:      lockRows,

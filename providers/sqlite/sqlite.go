@@ -33,6 +33,7 @@ func Open(path string) (*sqltarget.Target, error) {
 	}
 	target := sqltarget.New(inFolder{connector, path}, &sqltarget.Dialect{
 		Product: "SQLite", NameLimit: 1024, AtomicDDL: true,
+		About:     "SELECT sqlite_version(), NULL, NULL",
 		Quote:     sqltarget.Quote,
 		Parameter: func(int) string { return "?" },
 		AnyRow:    "SELECT 1 FROM %s WHERE %s LIMIT 1",

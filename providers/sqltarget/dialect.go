@@ -31,6 +31,8 @@ type Dialect struct {
 	Parameter func(number int) string
 	// DefaultSchema is a query; empty where there are no schemas.
 	DefaultSchema string
+	// About is a query for the version, the user, and 1 or 0 for whether she may create tables. The last two may be NULL.
+	About string
 	// Lock waits for, and Unlock frees, a session's lock on their one
 	// parameter, so that a dead client's last statement ends before anyone looks.
 	Lock, Unlock string

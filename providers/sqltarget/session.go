@@ -5,6 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
+
+	"skep/providers"
 )
 
 // Session is a connection or a transaction.
@@ -26,7 +30,9 @@ func Exec(ctx context.Context, s Session, statements ...string) error {
 
 // affect runs a statement and counts the rows that it changed.
 func affect(ctx context.Context, s Session, statement string) (int64, error) {
+	start := time.Now()
 	result, err := s.ExecContext(ctx, statement)
+	logStatement(statement, start, err)
 	if err != nil {
 		return 0, fmt.Errorf("%w (in: %.160s)", err, statement)
 	}
@@ -34,9 +40,17 @@ func affect(ctx context.Context, s Session, statement string) (int64, error) {
 	return count, nil
 }
 
+// logStatement tells only the first word, since the rest may hold values.
+func logStatement(statement string, start time.Time, err error) {
+	verb, _, _ := strings.Cut(strings.TrimSpace(statement), " ")
+	providers.LogCall("target", verb, "", start, err)
+}
+
 // Query returns all rows of a query as text, with "" for NULL.
 func Query(ctx context.Context, s Session, query string, args ...any) ([][]string, error) {
+	start := time.Now()
 	found, err := s.QueryContext(ctx, query, args...)
+	logStatement(query, start, err)
 	if err != nil {
 		return nil, err
 	}

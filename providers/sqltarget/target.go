@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"skep/internal/catalog"
 	"skep/internal/rows"
@@ -90,16 +91,27 @@ func (d *Dialect) parseName(table, defaultSchema string) (name Name, err error) 
 	return name, err
 }
 
+func (t *Target) connect(ctx context.Context) (*sql.Conn, error) {
+	start := time.Now()
+	conn, err := t.db.Conn(ctx)
+	providers.LogCall(t.dialect.Product, "connect", "", start, err)
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to %s: %w", t.dialect.Product, err)
+	}
+	if err := t.greet(ctx, conn); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
 // visit runs work on a connection that holds the table's lock and has read its ledger.
 func (t *Target) visit(ctx context.Context, table string, work func(*visit) error) error {
-	conn, err := t.db.Conn(ctx)
+	conn, err := t.connect(ctx)
 	if err != nil {
-		return fmt.Errorf("cannot connect to %s: %w", t.dialect.Product, err)
-	}
-	defer conn.Close()
-	if err := t.greet(ctx, conn); err != nil {
 		return err
 	}
+	defer conn.Close()
 	v := &visit{Dialect: t.opened, conn: conn}
 	if v.name, err = v.parseName(table, t.schema); err != nil {
 		return err
