@@ -34,6 +34,7 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 		Quote:         quote,
 		Parameter:     func(int) string { return "?" },
 		DefaultSchema: "SELECT DATABASE()",
+		About:         "SELECT VERSION(), CURRENT_USER(), NULL",
 		Lock:          "DO GET_LOCK(SHA2(?, 256), 31536000)",
 		Unlock:        "DO RELEASE_LOCK(SHA2(?, 256))",
 		AnyRow:        "SELECT 1 FROM %s WHERE %s LIMIT 1",
