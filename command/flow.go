@@ -151,6 +151,9 @@ func (in *invocation) finishingCommand(goal plan.Goal) string {
 	case len(in.options.Only) > 0:
 		words = []string{"skep", "run"}
 	}
+	if goal.Data {
+		words = append(words, "-data")
+	}
 	for _, list := range []struct {
 		prefix string
 		values []string

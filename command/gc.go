@@ -35,6 +35,9 @@ ones go.`,
 			if err != nil {
 				return err
 			}
+			for _, note := range garbage.Notes {
+				in.say("%s", note)
+			}
 			if garbage.Empty() {
 				in.say("Nothing to delete.")
 				return nil

@@ -28,6 +28,7 @@ is allowed.`,
 		in.textFlag("out", "Save the plan in `FILE`, for skep apply FILE.", func(value string) { out = value })
 		in.textFlag("rollback", "Plan the return to checkpoint `N`, a number or a name.", func(value string) { rollback = value })
 		destroy := in.flags.Bool("destroy", false, "Plan to drop all that skep manages.")
+		data := in.flags.Bool("data", false, "With -rollback, also return the tables' files and partitions.")
 		detailed := in.flags.Bool("detailed-exitcode", false, "Exit with 0 for no changes, 2 for changes and 1 for an error.")
 		refresh := in.flags.Bool("refresh", false, "Has no effect: skep always reads the cluster.")
 		in.durationFlag(&in.options.LockTimeout, "lock-timeout", "Has no effect, whatever the `TIME`: a plan takes no lock.")
@@ -41,10 +42,12 @@ is allowed.`,
 				return errors.New("-destroy and -rollback do not go together.")
 			case (*destroy || rollback != "") && in.given("replace"):
 				return errors.New("-replace goes with neither -destroy nor -rollback.")
+			case *data && rollback == "":
+				return errors.New("-data goes with -rollback=N, where N was taken with skep checkpoint -data.")
 			case *destroy:
 				request.Command = plan.Destroy
 			case rollback != "":
-				request = run.Request{Command: plan.Rollback, To: rollback}
+				request = run.Request{Command: plan.Rollback, To: rollback, Data: *data}
 			}
 			p, err := in.plan(ctx, request)
 			if err == nil && out != "" {

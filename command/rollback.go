@@ -15,7 +15,8 @@ var rollbackCommand = command{
 	synopsis: "Return to a checkpoint, or revert one run",
 	help: `Undoes the latest apply that is not yet undone; repeated, it steps further back.
 Dropped tables return with their partitions, statistics and files. Rows that
-other jobs have written since stay.
+other jobs have written since stay, unless -data is given: that also returns the
+files and partitions to a checkpoint taken with -data, by default the latest.
 
 A rollback is a run like any other: it shows a plan, asks, and records a
 checkpoint, so that it can be undone too. It leaves the configuration alone.
@@ -27,6 +28,7 @@ skep history lists the checkpoints; skep plan -rollback=N previews.`,
 		request := run.Request{Command: plan.Rollback}
 		in.textFlag("to", "Return to checkpoint `N`, a number or a name: to before run N.", func(value string) { request.To = value })
 		in.numberFlag(&request.Run, "run", "Revert only run `N`, and keep later ones.")
+		in.flags.BoolVar(&request.Data, "data", false, "Also return the tables' files and partitions.")
 		return func(ctx context.Context, _ []string) error {
 			if request.To != "" && request.Run > 0 {
 				return errors.New("-to and -run do not go together: one returns to a checkpoint, the other reverts a single run.")
@@ -45,7 +47,9 @@ func (in *invocation) explainRollback(ctx context.Context, goal plan.Goal, done 
 	match, exact := applyBefore(runs, done+1)
 	superseded := slices.ContainsFunc(runs, func(r state.Run) bool { return r.Number > match.Number && r.Goal.Command == plan.Apply })
 	in.say("")
-	if exact && !superseded {
+	if exact && !superseded && slices.ContainsFunc(runs, func(r state.Run) bool { return r.Number > match.Number && r.Goal.Data }) {
+		in.say("The definitions are as run %d, the latest apply, left them.", match.Number)
+	} else if exact && !superseded {
 		in.say("The cluster is again as run %d, the latest apply, left it.", match.Number)
 	} else {
 		in.say("The configuration is now ahead of the cluster: the next apply would make these changes again.")

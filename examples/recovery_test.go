@@ -16,7 +16,8 @@ func TestRecoveryTour(t *testing.T) {
 	tour.Env = skep.Env
 	output, err := tour.CombinedOutput()
 	const restored = "1,19.90 2,5.00 3,120.00"
-	want := []string{"Rows on prod: " + restored, "Rows on standby: " + restored, "Rows on standby: " + restored + " 4,7.50"}
+	want := []string{"Rows on prod: " + restored, "Rows on standby: " + restored, "Rows on standby: " + restored + " 4,7.50",
+		"Rows on prod: " + restored + " 4,7.50 6,-1.00 5,-1.00", "Rows on prod: " + restored + " 4,7.50"}
 	if err != nil || !slices.Equal(regexp.MustCompile(`(?m)^Rows on .*`).FindAllString(string(output), -1), want) {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -58,6 +58,9 @@ type Action struct {
 	Returns  []Move   `json:"returns,omitempty"`
 	Content  *Content `json:"content,omitempty"`
 	Switches []Switch `json:"switches,omitempty"`
+	// Rewinds: the files and partitions return to a data checkpoint. Its content
+	// is published last, and names locations as the change of definition leaves them.
+	Rewinds bool `json:"rewinds,omitempty"`
 	// OverFiles: the table is created over a folder that has files already.
 	OverFiles bool `json:"over_files,omitempty"`
 

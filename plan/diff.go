@@ -112,7 +112,7 @@ func (d *differ) present(o *Object, from Key) {
 	}
 	a := &Action{Key: o.Key, From: cmp.Or(from, o.Key), Before: live, Applied: applied, Record: d.record(o, applied)}
 	if past := o.Past; past != nil {
-		a.Moves, a.Switches = past.Moves, past.Switches
+		a.Moves, a.Switches, a.Rewinds = past.Moves, past.Switches, past.Data
 	}
 	exists := live.Exists() || o.Key.Kind == ExportKind && applied != nil
 	if c := o.Content; c != nil && (!exists || applied == nil || c.Stale || o.Replace || c.Version != applied.Version) {

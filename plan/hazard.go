@@ -30,7 +30,7 @@ func (o *Object) since() time.Time {
 // updateRisks lists what the action would do to the table's files, if it has any.
 func updateRisks(a *Action, o *Object) []Risk {
 	before, after := a.Base(), a.After.Table
-	if before.IsView() || a.Content != nil && a.Content.Replaces {
+	if before.IsView() || a.Rewinds || a.Content != nil && a.Content.Replaces {
 		return nil
 	}
 	var hazards []Hazard

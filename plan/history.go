@@ -19,6 +19,7 @@ type Entry struct {
 // renames, drops and restores, to tell what a rollback has to do. It tells a
 // table from a later namesake.
 type History struct {
+	number  int
 	time    time.Time
 	tracks  []*track
 	at      map[Key]*track
@@ -39,6 +40,18 @@ type track struct {
 	removed    []catalog.Constraint
 	partitions map[string]*partitionTrack
 	dependsOn  []Key
+
+	// standing are the Moves without those that a rollback of data has settled:
+	// going further back must not bring back what that one threw out.
+	standing []Move
+	marks    []mark
+	rewound  bool
+}
+
+// mark holds the moves that stood before a deed of that run.
+type mark struct {
+	run   int
+	moves []Move
 }
 
 type partitionTrack struct {
@@ -51,8 +64,8 @@ type partitionTrack struct {
 }
 
 // NewHistory starts at a checkpoint.
-func NewHistory(entries []Entry, taken time.Time) *History {
-	h := &History{time: taken, at: map[Key]*track{}, dropped: map[string]*track{}}
+func NewHistory(number int, entries []Entry, taken time.Time) *History {
+	h := &History{number: number, time: taken, at: map[Key]*track{}, dropped: map[string]*track{}}
 	for _, entry := range entries {
 		// What was only about to be touched is known from its deed, if it came to that.
 		if entry.Record != nil {
@@ -78,11 +91,11 @@ func (h *History) start(entry Entry) *track {
 	return t
 }
 
-// Add follows one more deed, done by a run of that command.
-func (h *History) Add(deed *Deed, command Command) {
+// Add follows one more deed, done by the run with that number and goal.
+func (h *History) Add(deed *Deed, run int, goal Goal) {
 	a := deed.Action
 	t := h.find(a)
-	t.touched, t.owned, t.letGo = true, a.Record != nil, a.Op == Release && command != Rollback
+	t.touched, t.owned, t.letGo = true, a.Record != nil, a.Op == Release && goal.Command != Rollback
 	t.address = cmp.Or(t.address, a.Address)
 	if a.Op == Release {
 		return
@@ -106,11 +119,20 @@ func (h *History) Add(deed *Deed, command Command) {
 		delete(h.at, a.From)
 		t.At, h.at[a.Key] = a.Key, t
 	}
+	t.rewound = t.rewound || a.Rewinds
+	// Such a rollback brings the table to a state that this history has seen.
+	returns := t.rewound && goal.To+goal.Run >= h.number
 	if t.Image.Exists() && a.After.Exists() {
 		t.followDefinition(a)
-		t.followPartitions(deed)
+		t.followPartitions(deed, returns)
 	}
 	t.Moves = append(RebaseMoves(t.Moves, a.FolderMove), deed.Moves...)
+	if t.marks = append(t.marks, mark{run, t.standing}); returns {
+		at := slices.IndexFunc(t.marks, func(m mark) bool { return m.run >= goal.To+goal.Run })
+		t.standing = slices.Clip(t.marks[at].moves)
+	} else {
+		t.standing = append(RebaseMoves(t.standing, a.FolderMove), deed.Moves...)
+	}
 	t.Switches = append(t.Switches, deed.Switches...)
 	t.Returns = slices.DeleteFunc(append(t.Returns, deed.Displaced...), func(move Move) bool {
 		return slices.Contains(a.Returns, move.Reverse())
@@ -173,16 +195,22 @@ func (t *track) renames() map[string]string {
 	return renames
 }
 
-func (t *track) followPartitions(deed *Deed) {
+// followPartitions, with onlyKnown, takes the others for the work of other jobs.
+func (t *track) followPartitions(deed *Deed, onlyKnown bool) {
 	a := deed.Action
 	var remains map[string]*Remains
 	if deed.Remains != nil {
 		remains = deed.Remains.byPartition(a.After.Table.PartitionKeys)
+		for _, move := range deed.Remains.Moves {
+			t.Dropped = append(t.Dropped, move.To)
+		}
 	}
 	for _, change := range a.Partitions {
 		p := t.partitions[change.Name]
 		first := p == nil
-		if first {
+		if first && onlyKnown {
+			continue
+		} else if first {
 			p = &partitionTrack{image: change.Before, values: catalog.PartitionValues(change.Name), keepFiles: change.Before == nil && change.KeepFiles}
 			t.partitions[change.Name] = p
 		}

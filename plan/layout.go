@@ -208,6 +208,11 @@ type Past struct {
 	Moves, Returns []Move
 	// Switches revert receipts.
 	Switches []Switch
+	// Kept are the places to which skep has moved the table's files since.
+	// Dropped are those to which it has moved the folders of dropped partitions.
+	Kept, Dropped []string
+	// Data: the files and partitions return too, so no hazard applies to them.
+	Data bool
 }
 
 // Live is what the clusters hold. It has an image for each object of the layout

@@ -10,8 +10,8 @@ import (
 // that files come back from, and receipts.
 type Needs map[string]bool
 
-// AddNeeds adds what a rollback to the history's checkpoint draws on.
-func (h *History) AddNeeds(needs Needs) {
+// AddNeeds adds what a rollback to the history's checkpoint draws on, with or without its data.
+func (h *History) AddNeeds(needs Needs, data bool) {
 	for _, t := range h.tracks {
 		// Files that were moved into a table must be found again even if it was dropped.
 		if t.Remains != nil && (t.Image.Exists() || len(t.Moves) > 0) {
@@ -22,8 +22,15 @@ func (h *History) AddNeeds(needs Needs) {
 				needs[p.remains.ID] = true
 			}
 		}
-		for _, move := range slices.Concat(NetMoves(ReverseMoves(t.Moves)), ReverseMoves(t.Returns)) {
-			for _, folder := range catalog.Ancestry(move.From) {
+		var sources []string
+		if data {
+			sources = slices.Concat(t.kept(), t.Dropped)
+		}
+		for _, move := range slices.Concat(NetMoves(ReverseMoves(t.standing)), ReverseMoves(t.Returns)) {
+			sources = append(sources, move.From)
+		}
+		for _, source := range sources {
+			for _, folder := range catalog.Ancestry(source) {
 				needs[folder] = true
 			}
 		}

@@ -62,7 +62,7 @@ func (d *differ) partitions(a *Action, o *Object) {
 		// A dropped partition's folder comes back only once its namesake has gone.
 		if exists && (w.Absent || w.Remains != nil && len(w.Remains.Moves) > 0) {
 			a.Partitions = append(a.Partitions, PartitionChange{Name: name, Before: found, KeepFiles: w.KeepFiles || o.KeepFiles})
-			if o.Past != nil && !w.KeepFiles {
+			if o.Past != nil && !w.KeepFiles && !a.Rewinds {
 				a.Risks = append(a.Risks, Risk{Folder: found.Storage.Location, Since: o.Past.Since, Hazard: Hazard{
 					Name: "others_data", Effect: "Partition " + name + " has files that were written after skep added it; they would no longer be read.",
 					SafeWay: "Leave the table out with -exclude, or copy the rows first.",
@@ -118,7 +118,7 @@ func alterPartition(a *Action, name string, found, want *catalog.Partition) {
 		return
 	}
 	a.Partitions = append(a.Partitions, PartitionChange{Name: name, Before: found, After: p})
-	if moved && (a.Content == nil || !a.Content.Replaces) {
+	if moved && !a.Rewinds && (a.Content == nil || !a.Content.Replaces) {
 		a.Risks = append(a.Risks, Risk{Folder: found.Storage.Location, Since: a.Object.since(), Hazard: Hazard{
 			Name: "location_change", Effect: "The files of partition " + name + " stay in " + found.Storage.Location + " and would no longer be read.",
 			SafeWay: "Copy the files to the new location first.",

@@ -48,6 +48,8 @@ type Goal struct {
 	// To is the checkpoint that a rollback returns to; Run is the one run that it reverts.
 	To  int `json:"to,omitempty"`
 	Run int `json:"run,omitempty"`
+	// Data: a checkpoint records files and partitions too, and a rollback returns to them.
+	Data bool `json:"data,omitempty"`
 	// Partial: only some objects were selected.
 	Partial bool `json:"partial,omitempty"`
 }

@@ -27,7 +27,8 @@ func (h *History) object(t *track) *Object {
 	past := t.Past
 	past.Record, past.Since = t.Entry.Record, cmp.Or(t.Since, h.time)
 	past.Fields = maps.Clone(t.Fields)
-	past.Moves, past.Returns, past.Switches = NetMoves(ReverseMoves(t.Moves)), nil, netSwitches(t.Switches)
+	past.Moves, past.Returns, past.Switches = NetMoves(ReverseMoves(t.standing)), nil, netSwitches(t.Switches)
+	past.Kept = t.kept()
 	o := &Object{Record: Record{Key: t.Key, Address: t.address, Spec: t.Image, DependsOn: t.dependsOn}, Past: &past}
 	record := orZero(past.Record)
 	o.Origin = record.Origin
@@ -69,6 +70,14 @@ func (h *History) object(t *track) *Object {
 		o.MorePartitions = append(o.MorePartitions, wanted)
 	}
 	return o
+}
+
+// kept returns the places where the track's moves have left files.
+func (t *track) kept() (places []string) {
+	for _, move := range NetMoves(ReverseMoves(t.Moves)) {
+		places = append(places, move.From)
+	}
+	return places
 }
 
 // netSwitches returns the fewest switches that undo these. It follows the content

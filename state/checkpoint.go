@@ -41,23 +41,40 @@ func (s *Store) checkpointPath(run Run) string {
 }
 
 func (s *Store) writeCheckpoint(ctx context.Context, path string, c *Checkpoint) error {
-	c.Version = FormatVersion
+	return writeSeries(ctx, s, path, c, c.Entries)
+}
+
+// Checkpoint reads the checkpoint of a run.
+func (s *Store) Checkpoint(ctx context.Context, run Run) (c *Checkpoint, err error) {
+	c = &Checkpoint{}
+	if c.Entries, err = readSeries[plan.Entry](ctx, s, run, s.checkpointPath(run), c); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// RemoveCheckpoint deletes the checkpoint of a run.
+func (s *Store) RemoveCheckpoint(ctx context.Context, run Run) error {
+	return errors.Join(s.storage.RemoveAll(ctx, s.inventoryPath(run)), s.storage.RemoveAll(ctx, s.checkpointPath(run)))
+}
+
+// writeSeries writes a compressed file of a head and the items after it.
+func writeSeries[T any](ctx context.Context, s *Store, path string, head *Checkpoint, items []T) error {
+	head.Version = FormatVersion
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
-	if err := encoder.Encode(c); err != nil {
+	if err := encoder.Encode(head); err != nil {
 		return err
 	}
-	for _, entry := range c.Entries {
-		if err := encoder.Encode(entry); err != nil {
+	for _, item := range items {
+		if err := encoder.Encode(item); err != nil {
 			return err
 		}
 	}
 	return s.publish(ctx, path, compressor().EncodeAll(data.Bytes(), nil))
 }
 
-// Checkpoint reads the checkpoint of a run.
-func (s *Store) Checkpoint(ctx context.Context, run Run) (*Checkpoint, error) {
-	path := s.checkpointPath(run)
+func readSeries[T any](ctx context.Context, s *Store, run Run, path string, head *Checkpoint) (items []T, err error) {
 	data, err := providers.ReadFile(ctx, s.storage, path)
 	if err != nil {
 		return nil, fmt.Errorf("reading checkpoint %d: %w", run.Number, err)
@@ -65,24 +82,18 @@ func (s *Store) Checkpoint(ctx context.Context, run Run) (*Checkpoint, error) {
 	if data, err = decompressor().DecodeAll(data, nil); err != nil {
 		return nil, damaged(path, err)
 	}
-	var c Checkpoint
 	decoder := json.NewDecoder(bytes.NewReader(data))
-	err = decoder.Decode(&c)
-	if err := checkVersion(path, c.Version, err); err != nil {
+	err = decoder.Decode(head)
+	if err := checkVersion(path, head.Version, err); err != nil {
 		return nil, err
 	}
 	for {
-		var entry plan.Entry
-		if err := decoder.Decode(&entry); errors.Is(err, io.EOF) {
-			return &c, nil
+		var item T
+		if err := decoder.Decode(&item); errors.Is(err, io.EOF) {
+			return items, nil
 		} else if err != nil {
 			return nil, damaged(path, err)
 		}
-		c.Entries = append(c.Entries, entry)
+		items = append(items, item)
 	}
-}
-
-// RemoveCheckpoint deletes the checkpoint of a run.
-func (s *Store) RemoveCheckpoint(ctx context.Context, run Run) error {
-	return s.storage.RemoveAll(ctx, s.checkpointPath(run))
 }

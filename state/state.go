@@ -52,6 +52,8 @@ type Run struct {
 	Summary   []string `json:"summary,omitempty"`
 	// Left are the folders that it has left behind with files. None is moved while a rollback may need it.
 	Left []string `json:"left,omitempty"`
+	// Snapshots are noted before they are taken, so that gc finds those of a run that died.
+	Snapshots []Snapshot `json:"snapshots,omitempty"`
 	// Attempts are its journals: the first, and one for each time that it was resumed.
 	Attempts []Attempt `json:"attempts"`
 }

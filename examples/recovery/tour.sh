@@ -34,3 +34,13 @@ refresh_standby
 step "A job loads a file, and the next refresh brings that too"
 echo 4,7.50 >".sandbox/prod/$orders/day=2026-01-02/part-1"
 refresh_standby
+
+step "Take a data checkpoint, and then a bad load adds a file and appends to another"
+skep checkpoint -data before-load
+echo 5,-1.00 >".sandbox/prod/$orders/day=2026-01-02/part-2"
+echo 6,-1.00 >>".sandbox/prod/$orders/day=2026-01-02/part-1"
+rows prod
+
+step "Undo the load"
+skep rollback -data -auto-approve
+rows prod

@@ -20,7 +20,7 @@ type builder struct {
 	// met are the names that have been looked up.
 	met map[string]bool
 
-	quarantines map[string]string // by the folder that things are moved out of
+	quarantines map[string]string // by the folder that things are moved out of, and by its zone
 	asides      int
 }
 
@@ -44,8 +44,10 @@ func (t *task) compile(ctx context.Context, staged plan.Staged) error {
 	if err := b.forgetStatistics(ctx, staged.Refilled); err != nil {
 		return err
 	}
-	if err := b.publishFiles(ctx, staged.Moves); err != nil {
-		return err
+	if !a.Rewinds {
+		if err := b.publishFiles(ctx, staged.Moves); err != nil {
+			return err
+		}
 	}
 	switch {
 	case a.Key.Kind == plan.DatabaseKind && (live.Exists() || a.After.Exists()):
@@ -66,6 +68,12 @@ func (t *task) compile(ctx context.Context, staged plan.Staged) error {
 	}
 	if err == nil {
 		err = b.noteLeft(ctx, live.Table)
+	}
+	if err == nil && a.Rewinds {
+		if len(a.Partitions) > 0 {
+			b.forgetTableStatistics()
+		}
+		err = b.publishFiles(ctx, staged.Moves)
 	}
 	b.move(a.Returns)
 	t.Switches = a.Switches
@@ -145,16 +153,20 @@ func (b *builder) moveFiles(ctx context.Context, moves []plan.Move) error {
 	return nil
 }
 
-// forgetStatistics is for a table whose files change at or below the locations.
-func (b *builder) forgetStatistics(ctx context.Context, locations []string) error {
-	if len(locations) == 0 || b.table == nil || b.table.Kind().IsTransactional() {
-		return nil
-	}
+func (b *builder) forgetTableStatistics() {
 	if properties := plan.ForgetStatistics(b.table.Properties); len(properties) < len(b.table.Properties) {
 		next := b.table.Clone()
 		next.Properties = properties
 		b.alter(next)
 	}
+}
+
+// forgetStatistics is for a table whose files change at or below the locations.
+func (b *builder) forgetStatistics(ctx context.Context, locations []string) error {
+	if len(locations) == 0 || b.table == nil || b.table.Kind().IsTransactional() {
+		return nil
+	}
+	b.forgetTableStatistics()
 	if err := b.loadPartitions(ctx); err != nil {
 		return err
 	}

@@ -67,11 +67,14 @@ func (b *builder) aside(ctx context.Context, location string) (plan.Move, error)
 	parent := catalog.Parent(location)
 	folder, known := b.quarantines[parent]
 	if !known {
-		var err error
-		if folder, err = b.privateFolder(ctx, location, b.ID); err != nil {
+		zone, err := b.cluster.Storage.Zone(ctx, location)
+		if folder = b.quarantines[zone]; err == nil && (folder == "" || catalog.Within(folder, location)) {
+			folder, err = b.privateFolder(ctx, location, b.ID)
+		}
+		if err != nil {
 			return plan.Move{}, err
 		}
-		if b.quarantines[parent] = folder; !slices.Contains(b.Quarantine, folder) {
+		if b.quarantines[parent], b.quarantines[zone] = folder, folder; !slices.Contains(b.Quarantine, folder) {
 			b.Quarantine = append(b.Quarantine, folder)
 		}
 	}

@@ -41,6 +41,9 @@ func (r Run) what() string {
 	case r.Goal.To > 0:
 		text += fmt.Sprintf(" to %d", r.Goal.To)
 	}
+	if r.Goal.Data {
+		text += " with data"
+	}
 	if r.Goal.Partial {
 		text += " (partial)"
 	}
@@ -172,7 +175,10 @@ func GarbageText(w io.Writer, runs []Run, garbage []Garbage, s Style) error {
 		fold(s, garbage, "item", func(g Garbage) line {
 			text := strings.TrimPrefix(g.Address+": "+g.What, ": ")
 			if g.Location != "" {
-				text += fmt.Sprintf(", %q (%s)", g.Location, size(g.Bytes))
+				text += fmt.Sprintf(", %q", g.Location)
+			}
+			if g.Bytes > 0 {
+				text += " (" + size(g.Bytes) + ")"
 			}
 			return line{depth: 1, mark: removed, text: text}
 		}),

@@ -44,10 +44,11 @@ type goalJSON struct {
 	Command plan.Command `json:"command"`
 	To      int          `json:"to,omitempty"`
 	Run     int          `json:"run,omitempty"`
+	Data    bool         `json:"data,omitempty"`
 	Partial bool         `json:"partial,omitempty"`
 }
 
-func goalOf(g plan.Goal) goalJSON { return goalJSON{g.Command, g.To, g.Run, g.Partial} }
+func goalOf(g plan.Goal) goalJSON { return goalJSON{g.Command, g.To, g.Run, g.Data, g.Partial} }
 
 type countsJSON struct {
 	Import  int `json:"import"`

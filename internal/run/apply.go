@@ -96,7 +96,7 @@ func (r *Run) recover(ctx context.Context, executor *apply.Executor, result *pla
 
 // replan plans again once half-done actions are finished, and accepts only what was approved.
 func (r *Run) replan(ctx context.Context, approved *plan.Plan) (*plan.Plan, error) {
-	request := Request{Command: approved.Goal.Command, Run: approved.Goal.Run}
+	request := Request{Command: approved.Goal.Command, Run: approved.Goal.Run, Data: approved.Goal.Data}
 	if approved.Goal.To != 0 {
 		request.To = strconv.Itoa(approved.Goal.To)
 	}
@@ -106,7 +106,7 @@ func (r *Run) replan(ctx context.Context, approved *plan.Plan) (*plan.Plan, erro
 	}
 	for _, a := range p.Actions {
 		if a.Blocked() || !slices.ContainsFunc(approved.Actions, func(shown *plan.Action) bool {
-			return shown.Op == a.Op && shown.Key == a.Key && reflect.DeepEqual(shown.Changes(), a.Changes())
+			return shown.Op == a.Op && shown.Key == a.Key && shown.Rewinds == a.Rewinds && reflect.DeepEqual(shown.Changes(), a.Changes())
 		}) {
 			return nil, fmt.Errorf("the interrupted run is settled, and that changes the plan for %s: %w", a.Address, apply.ErrStale)
 		}

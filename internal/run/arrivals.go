@@ -58,7 +58,7 @@ func (in *inspection) isVacated(location string) bool {
 func (in *inspection) listVacated() func() map[string]bool {
 	return sync.OnceValue(func() map[string]bool {
 		vacated := map[string]bool{}
-		for _, a := range in.plan.Actions {
+		for _, a := range slices.Concat(in.plan.Interrupted, in.plan.Actions) {
 			for _, folder := range a.Vacated() {
 				vacated[catalog.CanonicalLocation(folder)] = true
 			}
@@ -156,6 +156,21 @@ func (in *inspection) checkMoves(ctx context.Context, c *providers.Cluster, a *p
 	isKnown := func(location string) bool {
 		return slices.ContainsFunc(catalog.Ancestry(location), func(folder string) bool { _, ok := played[folder]; return ok })
 	}
+	// A folder is free once the moves so far have taken its files out.
+	isTaken := func(location string) (bool, error) {
+		today := a.Today(location)
+		info, err := c.Storage.Stat(ctx, today)
+		if err != nil || !info.IsDir {
+			return err == nil, ignoreMissing(err)
+		}
+		taken := false
+		err = providers.Walk(ctx, c.Storage, today, func(entry providers.FileInfo) (bool, error) {
+			there, moved := played[catalog.CanonicalLocation(catalog.Rebase(entry.Location, today, location))]
+			taken = taken || there || !moved && !entry.IsDir
+			return !taken && !moved, nil
+		})
+		return taken, err
+	}
 	for _, move := range slices.Concat(a.Moves, a.Returns) {
 		if !isKnown(move.From) {
 			if err := in.checkSource(ctx, c, a, a.Today(move.From)); err != nil {
@@ -163,7 +178,7 @@ func (in *inspection) checkMoves(ctx context.Context, c *providers.Cluster, a *p
 			}
 		}
 		if !isKnown(move.To) && !slices.Contains(a.Returns, move) {
-			if filled, err := apply.HoldsFiles(ctx, c.Storage, a.Today(move.To)); err != nil {
+			if filled, err := isTaken(move.To); err != nil {
 				return err
 			} else if filled {
 				in.refuse(a, "%s cannot go back to %s, because something else is there now: move that away", move.From, move.To)

@@ -18,6 +18,8 @@ import (
 type Garbage struct {
 	Checkpoints []state.Run
 	Items       []GarbageItem
+	// Notes say what stays although the user may expect it to go.
+	Notes []string
 	// journals are the runs from before the oldest checkpoint that stays.
 	journals []state.Run
 }
@@ -67,6 +69,9 @@ func (r *Run) PlanGC(ctx context.Context, olderThan time.Duration, names []strin
 		}
 		if !erasing && (oldest < 0 || i < oldest) {
 			g.journals = append(g.journals, run)
+		}
+		if err := r.addSnapshots(ctx, g, run, stays(run)); err != nil {
+			return nil, err
 		}
 		for _, deed := range deeds[i] {
 			if erasing && !r.isTarget(deed) || !erasing && needed(deed) {
@@ -118,8 +123,8 @@ func (r *Run) stillNeeded(ctx context.Context, runs []state.Run, open int, stays
 			return nil, nil, err
 		}
 		// A staying run can also be reverted alone.
-		trace(checkpoint.Entries, runs[i:], deeds[i:]).AddNeeds(needs)
-		trace(nil, runs[i:i+1], deeds[i:]).AddNeeds(needs)
+		trace(checkpoint.Entries, runs[i:], deeds[i:]).AddNeeds(needs, hasData(run))
+		trace(nil, runs[i:i+1], deeds[i:]).AddNeeds(needs, false)
 	}
 	return needs.Include, deeds, nil
 }

@@ -24,7 +24,7 @@ func (r *Run) pinned(ctx context.Context) (plan.Needs, error) {
 	deeds, err := r.deeds(ctx, runs)
 	for i, run := range runs {
 		if named(run) {
-			trace(nil, runs[i:], deeds[i:]).AddNeeds(needs)
+			trace(nil, runs[i:], deeds[i:]).AddNeeds(needs, false)
 		}
 	}
 	return needs, err
@@ -52,7 +52,7 @@ func (r *Run) addGenerations(ctx context.Context, g *Garbage, open int, stays fu
 	}
 	for i, run := range runs {
 		if !erasing && i < open && stays(run) {
-			trace(nil, runs[i:], deeds[i:]).AddNeeds(needs)
+			trace(nil, runs[i:], deeds[i:]).AddNeeds(needs, false)
 		}
 		for _, deed := range deeds[i] {
 			for _, s := range deed.Switches {

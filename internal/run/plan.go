@@ -21,6 +21,8 @@ type Request struct {
 	To string
 	// Run is the one run that a rollback reverts.
 	Run int
+	// Data returns files and partitions too. To is then by default the latest data checkpoint.
+	Data bool
 }
 
 // Plan compares what is asked for with the clusters. It writes nothing.
@@ -35,6 +37,11 @@ func (r *Run) Plan(ctx context.Context, request Request) (*plan.Plan, error) {
 	layout, err := r.desired(ctx, &goal)
 	if err != nil {
 		return nil, err
+	}
+	if goal.Data {
+		if err := r.rewind(ctx, goal.To, &layout, pending); err != nil {
+			return nil, err
+		}
 	}
 	if r.found, err = r.read(ctx, layout, pending); err != nil {
 		return nil, err

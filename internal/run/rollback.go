@@ -14,7 +14,7 @@ import (
 // past returns a checkpoint, or the world without one run, as a desired layout.
 func (r *Run) past(ctx context.Context, goal *plan.Goal) (plan.Layout, error) {
 	var err error
-	if goal.To, goal.Run, err = r.resolve(); err != nil {
+	if goal.To, goal.Run, goal.Data, err = r.resolve(); err != nil {
 		return plan.Layout{}, err
 	}
 	first := slices.IndexFunc(r.view.Runs, func(run state.Run) bool { return run.Number == goal.To+goal.Run })
@@ -40,10 +40,10 @@ func (r *Run) past(ctx context.Context, goal *plan.Goal) (plan.Layout, error) {
 }
 
 func trace(entries []plan.Entry, runs []state.Run, deeds [][]*plan.Deed) *plan.History {
-	history := plan.NewHistory(entries, runs[0].Time)
+	history := plan.NewHistory(runs[0].Number, entries, runs[0].Time)
 	for i, run := range runs {
 		for _, deed := range deeds[i] {
-			history.Add(deed, run.Goal.Command)
+			history.Add(deed, run.Number, run.Goal)
 		}
 	}
 	return history
@@ -96,24 +96,27 @@ func checkAlone(runs []state.Run, deeds [][]*plan.Deed) error {
 }
 
 // resolve turns a rollback's request into a checkpoint to return to, or a run to revert.
-func (r *Run) resolve() (to, run int, err error) {
+func (r *Run) resolve() (to, run int, data bool, err error) {
 	request := r.request
 	switch {
 	case request.To != "" && request.Run != 0:
-		return 0, 0, errors.New("give -to or -run, not both")
+		return 0, 0, false, errors.New("give -to or -run, not both")
+	case request.Data:
+		found, err := r.findDataCheckpoint()
+		return found.Number, 0, true, err
 	case request.Run != 0:
 		found, err := r.findRun(strconv.Itoa(request.Run))
-		return 0, found.Number, err
+		return 0, found.Number, false, err
 	case request.To != "":
 		found, err := r.findRun(request.To)
-		return found.Number, 0, err
+		return found.Number, 0, false, err
 	}
 	goal, ok := nextUndo(r.view.Runs)
 	if !ok {
-		return 0, 0, errors.New("there is no apply left to undo: skep history lists the checkpoints, and -to=N returns to one")
+		return 0, 0, false, errors.New("there is no apply left to undo: skep history lists the checkpoints, and -to=N returns to one")
 	}
 	_, err = r.findRun(strconv.Itoa(goal.To + goal.Run))
-	return goal.To, goal.Run, err
+	return goal.To, goal.Run, goal.Data, err
 }
 
 // nextUndo finds the latest apply that is not undone, or the rollback to finish.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"skep/config"
+	"skep/internal/rewind"
 	"skep/plan"
 )
 
@@ -42,7 +43,7 @@ func sourceKinds() []sourceKind {
 }
 
 func (r *Run) runners() map[string]plan.Runner {
-	runners := map[string]plan.Runner{}
+	runners := map[string]plan.Runner{rewind.RunnerName: rewind.Runner{Cluster: r.Cluster}}
 	for _, kind := range sourceKinds() {
 		for name, runner := range kind.runners(r) {
 			runners[name] = runner
