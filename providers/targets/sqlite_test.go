@@ -1,0 +1,5 @@
+//go:build !cluster
+
+package targets_test
+
+var kinds = []string{"sqlite"}
