@@ -41,7 +41,8 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 		Update: func(table, from, condition string, columns []string) string {
 			return fmt.Sprintf("UPDATE %s JOIN %s skep_s ON %s SET %s", table, from, condition, sqltarget.Assignments(table+".", columns))
 		},
-		Exact: exact, Equals: equals, Bytewise: "CAST(%s AS BINARY)",
+		// A sort sees only the start of a long value.
+		Exact: sqltarget.Digest("SHA2(%s, 256)"), Equals: equals, Bytewise: "CAST(%s AS BINARY)",
 		Type: typeFor, Capacity: capacity, Swap: swapper{}, JDBC: jdbc(config),
 	})
 	target.Refine = func(ctx context.Context, s sqltarget.Session, d *sqltarget.Dialect) error {
@@ -107,14 +108,6 @@ func jdbc(config *mysql.Config) providers.JDBC {
 }
 
 func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
-// exact takes a digest of long values, of which a sort would see only the start.
-func exact(column string, c sqltarget.Capacity) string {
-	if c.Class == sqltarget.Text || c.Class == sqltarget.Binary {
-		return "SHA2(" + column + ", 256)"
-	}
-	return column
-}
 
 // equals keeps a decimal from being compared as a double.
 func equals(column string, c sqltarget.Capacity) string {

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"modernc.org/sqlite"
 
@@ -69,10 +68,6 @@ WHERE t.type = 'table' AND k."table" = ?2 COLLATE NOCASE GROUP BY t.name`,
 type ddl struct{ sqltarget.Standard }
 
 func (ddl) Comment(sqltarget.Name, *sqltarget.Column, string) []string { return nil }
-
-func (d ddl) Definition(c sqltarget.Column) string {
-	return strings.TrimSpace(d.Standard.Definition(c))
-}
 
 func (d ddl) ChangeColumn(table sqltarget.Name, from, to sqltarget.Column) (statements []string) {
 	if from.Type != to.Type {

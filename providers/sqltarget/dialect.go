@@ -55,8 +55,7 @@ type Dialect struct {
 
 	// Type chooses the type that loses nothing.
 	Type func(t catalog.Type, use Use) string
-	// LongText and LongValue, if set, are the type and the parameter for text of any length.
-	LongText  string
+	// LongValue, if set, makes a parameter of text of any length.
 	LongValue func(string) any
 	// Capacity parses a type, and reports whether skep can write to it.
 	Capacity func(text string) (Capacity, bool)

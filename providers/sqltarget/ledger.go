@@ -155,9 +155,6 @@ func (v *visit) createLedger(ctx context.Context) error {
 	t := &Table{Columns: []Column{
 		column("table_name", catalog.String, true), column("revision", catalog.BigInt, false), column("ledger", catalog.String, false),
 	}}
-	if v.LongText != "" {
-		t.Columns[2].Type = v.LongText
-	}
 	t.Key = t.names()[:1]
 	err := Exec(ctx, v.conn, v.create(table, t)...)
 	if exists, _ := v.exists(ctx, table); exists {

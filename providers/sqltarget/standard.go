@@ -21,6 +21,16 @@ func UpdateFrom(table, from, condition string, columns []string) string {
 	return fmt.Sprintf("UPDATE %s SET %s FROM %s skep_s WHERE %s", table, Assignments("", columns), from, condition)
 }
 
+// Digest is Dialect.Exact by a format that hashes text and binary.
+func Digest(format string) func(string, Capacity) string {
+	return func(column string, c Capacity) string {
+		if c.Class == Text || c.Class == Binary {
+			return fmt.Sprintf(format, column)
+		}
+		return column
+	}
+}
+
 func join[T any](items []T, separator string, text func(T) string) string {
 	parts := make([]string, len(items))
 	for i, item := range items {

@@ -32,7 +32,7 @@ func (v *visit) pickNewest(ctx context.Context, s *staging, table Name) error {
   RANK() OVER (PARTITION BY %[2]s ORDER BY CASE WHEN %[3]s IS NULL THEN 1 ELSE 0 END, %[4]s DESC) AS skep_age,
   ROW_NUMBER() OVER (PARTITION BY %[5]s ORDER BY %[3]s) AS skep_copy
 FROM %[6]s) ranked WHERE skep_age = 1 AND skep_copy = 1) newest`,
-			columns, v.exact(s.shape, s.key), v.Quote(order.Name), value, v.exact(s.shape, slotNames(s.slots)), s.table)
+			columns, v.exact(s.shape, s.key), v.Quote(order.Name), value, v.exact(s.shape, SlotNames(s.slots)), s.table)
 		if repeated, err = v.repeatedKey(ctx, from, s.key); err != nil {
 			return err
 		} else if repeated != "" {
@@ -43,7 +43,8 @@ FROM %[6]s) ranked WHERE skep_age = 1 AND skep_copy = 1) newest`,
 		fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s", table, columns, from), "DROP TABLE "+s.table.String())...)
 }
 
-func slotNames(slots []Slot) []string {
+// SlotNames lists the names of slots, not quoted.
+func SlotNames(slots []Slot) []string {
 	names := make([]string, len(slots))
 	for i, slot := range slots {
 		names[i] = slot.Name

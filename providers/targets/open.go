@@ -11,13 +11,16 @@ import (
 
 	"skep/providers"
 	"skep/providers/mysql"
+	"skep/providers/oracle"
 	"skep/providers/postgres"
 	"skep/providers/sqlite"
+	"skep/providers/sqlserver"
 	"skep/providers/sqltarget"
 )
 
 var servers = map[string]func(*url.URL) (*sqltarget.Target, error){
 	"postgres": postgres.Open, "postgresql": postgres.Open, "mysql": mysql.Open, "mariadb": mysql.Open,
+	"sqlserver": sqlserver.Open, "oracle": oracle.Open,
 }
 
 // Open returns a target, which connects when first used. No error quotes the URL.
