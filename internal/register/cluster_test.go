@@ -38,7 +38,8 @@ func onCluster(t *testing.T, c *testcluster.Cluster, database string) *world {
 
 func lines(rows [][]string) (lines []string) {
 	for _, row := range rows {
-		lines = append(lines, strings.ReplaceAll(strings.Join(row, "|"), testcluster.Null, ""))
+		// Hive shows a partition's missing value by its name.
+		lines = append(lines, strings.NewReplacer(testcluster.Null, "", catalog.DefaultPartitionValue, "").Replace(strings.Join(row, "|")))
 	}
 	slices.Sort(lines)
 	return lines
