@@ -9,8 +9,8 @@ import (
 var doctorCommand = command{
 	name:     "doctor",
 	synopsis: "Check each server, and say how to mend what fails",
-	help: `Tries each server by itself, also the stand-ins: whether it answers, whom it takes
-skep for, which version it is, and which folders may be written. It changes
+	help: `Tries each server and target by itself, also the stand-ins: whether it answers,
+whom it takes skep for, which version it is, and what may be written. It changes
 nothing. SKEP_LOG=debug shows each call.`,
 	setup: func(in *invocation) action {
 		in.variableFlags()

@@ -60,16 +60,19 @@ func TestLongRun(t *testing.T) {
 		check(t, start(t, connect.Settings{})())
 	})
 	t.Run("a later kinit is noticed", func(t *testing.T) {
+		onlyInFull(t)
 		c.Kinit(t, "-l", "6s", "-r", "6s")
 		later := start(t, connect.Settings{})
 		c.Kinit(t)
 		check(t, later())
 	})
 	t.Run("an expired ticket is named", func(t *testing.T) {
+		onlyInFull(t)
 		c.Kinit(t, "-l", "6s", "-r", "6s")
 		wantError(t, start(t, connect.Settings{})(), "expired at")
 	})
 	t.Run("a keytab logs in again", func(t *testing.T) {
+		onlyInFull(t)
 		withoutTicket(t)
 		brief := filepath.Join(t.TempDir(), "krb5.conf")
 		text := strings.Replace(string(must(os.ReadFile(c.KerberosConfig))(t)), "[realms]", "ticket_lifetime = 6s\n[realms]", 1)
