@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -39,6 +40,9 @@ func (c *Cluster) TrySpark(statements ...string) ([][]string, error) {
 
 // HasSpark reports whether Spark can use this cluster's metastore.
 func (c *Cluster) HasSpark() bool { return c.SparkGateway != "" }
+
+// SparkShell is a script that takes the arguments of spark-sql, and starts a local Spark of its own.
+func (c *Cluster) SparkShell() string { return filepath.Join(filepath.Dir(c.Hadoop), "spark-sql") }
 
 func (c *Cluster) mustRun(t testing.TB, engine, gateway string, statements []string) [][]string {
 	t.Helper()

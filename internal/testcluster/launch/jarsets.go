@@ -139,3 +139,15 @@ var sparkJars = &jarSet{
 	},
 	exclude: []string{"org.rocksdb:*"},
 }
+
+// Spark's SQL shell needs these besides.
+var sparkShellJars = &jarSet{
+	name: "spark-shell",
+	include: []string{
+		"org.apache.spark:spark-hive-thriftserver_2.12:3.5.4", // the last of 3.5 that Maven finds
+		"org.apache.hive:hive-cli:2.3.9",
+		"org.apache.hive:hive-service-rpc:3.1.3",
+		"jline:jline:2.14.6",
+	},
+	exclude: []string{"*:*"},
+}

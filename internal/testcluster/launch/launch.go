@@ -39,6 +39,9 @@ func Up(home string, specs []string, optimize bool, out io.Writer) error {
 			return fmt.Errorf("cluster %s is named twice", c.name)
 		}
 		clusters = append(clusters, c)
+		if c.spark {
+			sets = append(sets, sparkShellJars)
+		}
 		for _, s := range c.servers() {
 			if s.jars != nil {
 				sets = append(sets, s.jars)

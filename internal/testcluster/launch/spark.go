@@ -1,6 +1,9 @@
 package launch
 
-import "strconv"
+import (
+	"path/filepath"
+	"strconv"
+)
 
 // sparkGateway is a local Spark that stays warm between tests.
 func (c *cluster) sparkGateway() server {
@@ -34,4 +37,27 @@ func (c *cluster) sparkGateway() server {
 		embedded: []string{"Gateway.java", "SparkGateway.java", "log4j2.properties"},
 		main:     []string{"SparkGateway", strconv.Itoa(port)},
 	}
+}
+
+// addSparkShell adds the files of a stand-in for Spark's own spark-sql script.
+func (c *cluster) addSparkShell(files map[string]string) error {
+	classPath := filepath.Join(c.dir, "tool") + ":" + c.confDir()
+	for _, set := range []*jarSet{sparkJars, sparkShellJars} {
+		jars, err := c.maven.classPath(set)
+		if err != nil {
+			return err
+		}
+		classPath += ":" + jars
+	}
+	files["tool/spark-arguments"] = argumentFile(append(c.jvmOptions(), log4j2Option, "-Xmx1g", "-cp", classPath,
+		"org.apache.spark.deploy.SparkSubmit", "--class", "org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver", "--master", "local[2]",
+		"--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host="+loopback, "--conf", "spark.driver.bindAddress="+loopback, "spark-internal"))
+	for _, name := range []string{"spark-sql", "log4j2.properties"} {
+		content, err := embedded.ReadFile("java/" + name)
+		if err != nil {
+			return err
+		}
+		files["tool/"+name] = string(content)
+	}
+	return nil
 }
