@@ -1,5 +1,6 @@
 #!/bin/sh
-# Shows apply, a change, its plan and a rollback, in a temporary copy of quickstart/.
+# Shows apply, a change, its plan and a rollback in a temporary copy of quickstart/,
+# and a registration with an export in one of exports/.
 # Usage: demo.sh PATH_OF_SKEP
 set -eu
 
@@ -46,3 +47,26 @@ step "With the edit reverted too, there is nothing to do"
 mv main.hcl.before main.hcl
 skep plan -detailed-exitcode
 skep history
+
+mkdir exports
+cp -R "$examples/exports/main.hcl" "$examples/exports/landing" "$examples/exports/tomorrow" exports
+cd exports
+tickets() {
+  if command -v sqlite3 >/dev/null; then
+    printf '\n$ sqlite3 reporting.db "SELECT * FROM tickets"\n'
+    sqlite3 reporting.db 'SELECT * FROM tickets'
+  fi
+}
+
+step "Register a folder of Avro files as a table, and export it to SQLite"
+skep apply -auto-approve
+tickets
+
+step "The next day's files arrive: only their rows are exported"
+mv tomorrow/* landing
+skep run registration.tickets export.tickets
+tickets
+
+step "Undo that too: the rows and the watermark return"
+skep rollback -auto-approve
+tickets

@@ -70,7 +70,7 @@ func TestDemo(t *testing.T) {
 	demo := exec.Command("./demo.sh", skep.Path)
 	demo.Env = skep.Env
 	output, err := demo.CombinedOutput()
-	if err != nil || !regexp.MustCompile(`(?s)1 to destroy.*Rollback complete!.*JP,Japan.*No changes`).Match(output) {
+	if err != nil || !regexp.MustCompile(`(?s)1 to destroy.*Rollback complete!.*JP,Japan.*No changes.*2 rows into tickets.*2 rows past the watermark.*Rollback complete!`).Match(output) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 }
