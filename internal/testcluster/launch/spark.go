@@ -51,7 +51,7 @@ func (c *cluster) addSparkShell(files map[string]string) error {
 	}
 	files["tool/spark-arguments"] = argumentFile(append(c.jvmOptions(), log4j2Option, "-Xmx1g", "-cp", classPath,
 		"org.apache.spark.deploy.SparkSubmit", "--class", "org.apache.spark.sql.hive.thriftserver.SparkSQLCLIDriver", "--master", "local[2]",
-		"--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host="+loopback, "--conf", "spark.driver.bindAddress="+loopback, "spark-internal"))
+		"--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host="+loopback, "--conf", "spark.driver.bindAddress="+loopback))
 	for _, name := range []string{"spark-sql", "log4j2.properties"} {
 		content, err := embedded.ReadFile("java/" + name)
 		if err != nil {
