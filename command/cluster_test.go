@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"skep/internal/skeptest"
@@ -66,14 +67,26 @@ table %q "t" {
 		}
 		one.Env = nil
 
-		declare(30)
+		declare(12)
 		dying := start(t, one, "apply", "-auto-approve", "-parallelism=1")
 		dying.await(dying.stdout, "created in")
 		dying.signal(os.Kill)
 		dying.ends(-1, "")
 		other.Apply("-lock-timeout=2m")
-		hiveSees(30)
+		hiveSees(12)
 		one.Must("rollback", "-auto-approve")
 		hiveSees(2)
+
+		one.Env = []string{"SKEP_LOCK_LEASE=4s"}
+		frozen := start(t, one, "apply", "-auto-approve", "-parallelism=1")
+		frozen.await(frozen.stdout, "created in")
+		frozen.signal(syscall.SIGSTOP)
+		other.Must("rollback", "-auto-approve", "-lock-timeout=2m")
+		history := other.Must("history")
+		frozen.signal(syscall.SIGCONT)
+		frozen.ends(1, "lock")
+		if got := c.Hive(t, "SHOW TABLES IN "+database); len(got) > 3 || other.Must("history") != history {
+			t.Fatalf("without its lock, the run did more than end the action in flight: %q", got)
+		}
 	})
 }
