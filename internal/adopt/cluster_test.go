@@ -161,7 +161,7 @@ func TestHiveDefinitionsSurvive(t *testing.T) {
 func TestSparkDefinitionsSurvive(t *testing.T) {
 	c := testcluster.Get(t, "hive2")
 	s := newScene(t, c)
-	if created := s.createSamples(c.TrySpark, regexp.MustCompile(`^(hive_(nested|delimiters|opencsv|view)|tpcds_reason)`)); created < 4 {
+	if created := s.createSamples(c.TrySpark, regexp.MustCompile(`^(hive_(avro_literal|nested|delimiters|opencsv|view)|tpcds_reason)`)); created < 4 {
 		t.Fatalf("Spark took only %d definitions", created)
 	}
 	s.Spark(t, "USE "+s.db,

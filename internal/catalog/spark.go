@@ -119,7 +119,10 @@ func (t *Table) AddSparkSchema() error {
 // copy of the schema that is in step, and with a placeholder for the columns
 // where the format is one too, so that Hive does not misread the files.
 func (t *Table) CompleteSparkSchema() error {
-	if t.IsSparkSource() && t.sparkSchema() == "" && len(t.Storage.Columns) > 0 {
+	if len(t.Columns()) == 0 {
+		return nil // an Avro schema or a storage handler gives them
+	}
+	if t.IsSparkSource() && t.sparkSchema() == "" {
 		t.SetProperty(SparkSchemaProperty, emptySparkSchema)
 	}
 	err := t.SetColumns(t.Columns(), nil)

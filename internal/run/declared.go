@@ -85,6 +85,10 @@ func (d *declarations) addTable(c *providers.Cluster, block config.Table) {
 	}
 	if t.IsView() {
 		t.ExpandedText, o.DeriveView = hiveql.Qualify(t.ViewText, t.Name.Database), c.Engine != nil
+		if len(t.SparkColumns()) > 0 && len(t.Storage.Columns) > 0 {
+			// Spark's views are in its own dialect, and are stored as written.
+			t.ExpandedText, o.DeriveView = t.ViewText, false
+		}
 		for _, name := range hiveql.Reads(t.ViewText, t.Name.Database) {
 			o.DependsOn = append(o.DependsOn, plan.TableKey(c.Name, name))
 		}
