@@ -5,6 +5,7 @@ package bench
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -66,7 +67,7 @@ func BenchmarkOpenTofu(b *testing.B) {
 	times := medians(3,
 		func() time.Duration { our = emptyPlan(b, ours); return our.time },
 		func() time.Duration { their = command(b, theirs, tofu, "plan", "-detailed-exitcode"); return their.time })
-	version, _, _ := strings.Cut(command(b, theirs, tofu, "version").output, "\n")
+	version := regexp.MustCompile(`OpenTofu v\S+`).FindString(command(b, theirs, tofu, "version").output)
 	fmt.Printf("A plan without changes over %d tables of %d columns, on the embedded cluster\n", len(tables), sampleColumns)
 	report(fmt.Sprintf("skep (%d MiB)", our.memory>>20), times[0])
 	report(fmt.Sprintf("%s, over as many terraform_data (%d MiB)", version, their.memory>>20), times[1])

@@ -25,6 +25,9 @@ expressed is named on standard error.`,
 			return nil
 		})
 		return func(ctx context.Context, databases []string) error {
+			if err := in.open(); err != nil {
+				return err
+			}
 			warehouse, err := in.readWarehouse(ctx, source, databases)
 			if err != nil {
 				return err
@@ -60,9 +63,6 @@ func (in *invocation) sourceFlags() *source {
 }
 
 func (in *invocation) readWarehouse(ctx context.Context, s *source, databases []string) (*adopt.Warehouse, error) {
-	if err := in.open(); err != nil {
-		return nil, err
-	}
 	cluster, err := in.run.Cluster(ctx, s.cluster)
 	if err != nil {
 		return nil, err

@@ -24,6 +24,9 @@ and records them in the state. It changes nothing on the cluster. Without
 		in.lockFlag()
 		update := in.flags.Bool("update", false, "Also write what has changed outside skep into the blocks that are there.")
 		return func(ctx context.Context, databases []string) error {
+			if err := in.openLocked(ctx); err != nil {
+				return err
+			}
 			warehouse, err := in.readWarehouse(ctx, source, databases)
 			if err != nil {
 				return err
@@ -37,7 +40,7 @@ and records them in the state. It changes nothing on the cluster. Without
 				return err
 			}
 			in.tell(changes.Notices)
-			if err := in.writeAndReopen(ctx, changes.Files); err != nil {
+			if err := in.writeAndReload(changes.Files); err != nil {
 				return err
 			}
 			return in.adopt(ctx, changes)
@@ -45,23 +48,19 @@ and records them in the state. It changes nothing on the cluster. Without
 	},
 }
 
-// writeAndReopen puts the files back as they were unless the result loads and the state can be locked.
-func (in *invocation) writeAndReopen(ctx context.Context, files map[string][]byte) error {
-	err := in.run.Close()
-	in.run = nil
+// writeAndReload puts the files back as they were unless the result loads.
+func (in *invocation) writeAndReload(files map[string][]byte) (err error) {
 	var undo []func() error
 	names := slices.Sorted(maps.Keys(files))
 	for _, name := range names {
-		if err != nil {
+		var restore func() error
+		if restore, err = rewrite(name, files[name]); err != nil {
 			break
 		}
-		var restore func() error
-		if restore, err = rewrite(name, files[name]); err == nil {
-			undo = append(undo, restore)
-		}
+		undo = append(undo, restore)
 	}
 	if err == nil {
-		err = in.openLocked(ctx)
+		err = in.load()
 	}
 	if err != nil {
 		for _, restore := range undo {
@@ -95,7 +94,7 @@ func rewrite(name string, content []byte) (restore func() error, err error) {
 }
 
 func (in *invocation) adopt(ctx context.Context, changes *adopt.Changes) error {
-	p, differing, err := in.run.PlanAdoption(ctx, changes.Keys)
+	p, differing, err := in.run.PlanAdoption(ctx, in.config, changes.Keys, changes.Tables)
 	if err == nil {
 		var result *plan.Result
 		if result, err = in.run.Apply(ctx, p, func(plan.Event) {}); err == nil && !result.Complete() {

@@ -91,6 +91,9 @@ func TestTwoAppliesAtOnce(t *testing.T) {
 			t.Fatalf("the holder is not named:\n%s", output)
 		}
 	}
+	if output, status := folder.Run("import", "default"); status != 1 || !strings.Contains(output, "locked by") {
+		t.Fatalf("an import did not wait for the lock:\n%s", output)
+	}
 	folder.Must("plan")
 	folder.Must("history")
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"skep/config"
+	"skep/internal/catalog"
 	"skep/plan"
 )
 
@@ -25,6 +26,8 @@ type Changes struct {
 	Added, Updated, Removed int // blocks
 	// Keys are the selected objects that have blocks, or have just lost them.
 	Keys map[plan.Key]bool
+	// Tables are the selected tables and views, as they were read.
+	Tables map[plan.Key]*catalog.Table
 	Notices
 }
 
@@ -40,7 +43,7 @@ type importer struct {
 // With update it also writes what has changed outside skep into the blocks that are there.
 func (w *Warehouse) Import(ctx context.Context, cfg *config.Config, applied plan.Applied, update bool) (*Changes, error) {
 	im := importer{writer: writer{Warehouse: w, names: names{}}, config: cfg, applied: applied,
-		changes: Changes{Files: map[string][]byte{}, Keys: map[plan.Key]bool{}}}
+		changes: Changes{Files: map[string][]byte{}, Keys: map[plan.Key]bool{}, Tables: map[plan.Key]*catalog.Table{}}}
 	if usual, _ := cfg.DefaultCluster(); usual.Name != w.cluster.Name {
 		im.clusterArgument = w.cluster.Name
 	}
@@ -52,6 +55,9 @@ func (w *Warehouse) Import(ctx context.Context, cfg *config.Config, applied plan
 		}
 	}
 	for _, db := range w.databases {
+		for _, t := range db.tables {
+			im.changes.Tables[plan.TableKey(w.cluster.Name, t.Name)] = t.Table
+		}
 		blocks, err := im.blocks(ctx, db)
 		if err == nil {
 			err = im.append(db.Name, blocks)

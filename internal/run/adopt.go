@@ -7,13 +7,20 @@ import (
 	"slices"
 	"time"
 
+	"skep/config"
+	"skep/internal/catalog"
 	"skep/plan"
 )
 
 // PlanAdoption plans only what changes no cluster: it adopts those of the objects
 // that are as their blocks say, and brings the records of such objects up to date.
 // It also returns the addresses of the others, which are left to an apply.
-func (r *Run) PlanAdoption(ctx context.Context, keys map[plan.Key]bool) (p *plan.Plan, differing []string, err error) {
+//
+// cfg is the run's configuration with the imported blocks, and tables are those read for them.
+func (r *Run) PlanAdoption(ctx context.Context, cfg *config.Config, keys map[plan.Key]bool, tables map[plan.Key]*catalog.Table,
+) (p *plan.Plan, differing []string, err error) {
+	r.config, r.known = cfg, tables
+	r.vault.learn(cfg)
 	if pending, err := r.settle(ctx); err != nil {
 		return nil, nil, err
 	} else if len(pending) > 0 {

@@ -113,6 +113,9 @@ func (r *Run) readKeys(ctx context.Context, keys []plan.Key) (*findings, error) 
 				f.set(key, image)
 				return err
 			})
+		case r.known[key] != nil:
+			keys, f.Images[key] = append(keys, database), plan.Image{Table: r.known[key]}
+			continue
 		case len(tables[database]) > 0:
 			tables[database] = append(tables[database], key.Name)
 			continue

@@ -13,6 +13,7 @@ import (
 
 	"skep/config"
 	"skep/internal/apply"
+	"skep/internal/catalog"
 	"skep/plan"
 	"skep/providers"
 	"skep/state"
@@ -50,6 +51,8 @@ type Run struct {
 	state, view *state.State
 	// found is what the last plan read of the clusters, for the checkpoint.
 	found *findings
+	// known are tables that have been read under the lock, and need not be again.
+	known map[plan.Key]*catalog.Table
 	// request is what the last plan was made for.
 	request Request
 	// halfDone: a dead run has left actions that the next one finishes first.

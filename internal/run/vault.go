@@ -31,20 +31,25 @@ type vault struct {
 const sealRounds = 20_000
 
 func newVault(cfg *config.Config) *vault {
-	v := &vault{keys: map[string]bool{}, digests: map[[2]string]string{}, values: map[string]string{}, offered: slices.Clone(cfg.Secrets)}
+	v := &vault{keys: map[string]bool{}, digests: map[[2]string]string{}, values: map[string]string{}}
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, config.EnvPrefix) {
 			v.offered = append(v.offered, value)
 		}
 	}
-	// Sealing what is declared also learns its values, which a saved plan needs.
+	v.learn(cfg)
+	return v
+}
+
+// learn seals what is declared, and so learns its values, which a saved plan needs.
+func (v *vault) learn(cfg *config.Config) {
+	v.offered = append(v.offered, cfg.Secrets...)
 	for _, t := range cfg.Tables {
 		v.declare(t.SensitiveKeys, t.Table.Properties, t.Table.Storage.SerdeProperties)
 	}
 	for _, d := range cfg.Databases {
 		v.declare(d.SensitiveKeys, d.Database.Properties)
 	}
-	return v
 }
 
 func (v *vault) declare(sensitive []string, all ...map[string]string) {
