@@ -183,17 +183,15 @@ func TestDroppedTableComesBackWithItsGrants(t *testing.T) {
 		w.apply(database)
 		hive("CREATE EXTERNAL TABLE t (a INT, b STRING)")
 		w.apply(database + table("t", ab))
-		hive("GRANT SELECT, INSERT ON TABLE t TO USER ann", "GRANT SELECT ON TABLE t TO ROLE public")
+		hive("GRANT SELECT ON TABLE t TO ROLE public")
 		grants := func() (rows [][]string) {
-			for _, row := range hive("SHOW GRANT ON TABLE t") {
-				if row[4] == "ann" || row[4] == "public" {
-					rows = append(rows, row[4:7])
-				}
+			for _, row := range slices.Concat(hive("SHOW GRANT ROLE public ON TABLE t"), hive("SHOW GRANT USER "+w.table("t").Owner+" ON TABLE t")) {
+				rows = append(rows, row[5:8])
 			}
 			return rows
 		}
 		w.apply(database)
 		w.do(undo)
-		sameRows(t, grants(), "ann USER INSERT", "ann USER SELECT", "public ROLE SELECT")
+		sameRows(t, grants(), "ROLE SELECT false", "USER DELETE true", "USER INSERT true", "USER SELECT true", "USER UPDATE true")
 	})
 }
