@@ -1,11 +1,14 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X skep/command.Version=$(VERSION)'
+# Set for every target, so that builds and tests share compiled packages.
+export CGO_ENABLED = 0
+export GOFLAGS := $(GOFLAGS) -trimpath
+BUILD = go build -ldflags '-s -w -X skep/command.Version=$(VERSION)'
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 # The packages that have tests for real servers.
 CLUSTER_PACKAGES = $(shell grep -rl --include='*_test.go' '^//go:build cluster' . | xargs -n1 dirname | sort -u | grep -v '^./bench$$')
 
-.PHONY: build install demo test test-cluster test-versions test-full bench lint
+.PHONY: build install demo test test-cluster test-versions test-faults test-full bench fuzz lint
 
 build:
 	$(BUILD) -o bin/skep .
@@ -30,6 +33,10 @@ test-versions:
 	go test -tags cluster -count=1 -p 2 -timeout 25m ./providers/hive ./providers/hiveserver ./providers/connect && \
 	go test -tags cluster -count=1 -timeout 25m -run OnEachVersion ./internal/testcluster/production
 
+# The long run of the fault harness alone.
+test-faults: cluster-up
+	SKEP_TEST_FULL=1 go test -tags cluster -count=1 -v -timeout 3h -run RandomFaults ./internal/run
+
 test-full: cluster-up secured-up
 	SKEP_TEST_FULL=1 go test -tags cluster -count=1 -p 2 -timeout 3h ./...
 
@@ -43,4 +50,11 @@ lint:
 	go vet -tags cluster ./...
 	$(GOLANGCI_LINT) run ./...
 
-include cluster.mk
+# Gives each fuzz target in turn FUZZTIME.
+FUZZTIME ?= 10m
+fuzz:
+	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9]*' . | while IFS=': ' read -r file _ target; do \
+	  go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname $$file)" || exit 1; \
+	done
+
+include cluster.mk packaging/dist.mk
