@@ -118,6 +118,8 @@ func replacementReason(o *Object, live *catalog.Table) string {
 		return "the kind cannot change from " + string(live.Kind()) + " to " + string(want.Kind())
 	case owns("partition_key") && !SameColumns(live.PartitionKeys, want.PartitionKeys):
 		return "partition keys cannot change"
+	case o.Content != nil && o.Content.BeforeDrop:
+		return "its rows come in a new transactional table"
 	}
 	return ""
 }
@@ -142,6 +144,9 @@ func (d *differ) replace(a *Action, o *Object, reason string) {
 		probe := &Action{From: a.From, Before: a.Before, Applied: a.Applied}
 		d.patch(probe, o, a.Before)
 		drop.Risks = probe.Risks
+	}
+	if c := o.Content; c != nil && c.BeforeDrop {
+		drop.Content, drop.Record = c, &o.Record
 	}
 	d.drop(drop, o)
 	a.From, a.Applied, a.Reason, a.Content = o.Key, nil, reason, o.Content

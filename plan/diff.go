@@ -85,7 +85,8 @@ func (d *differ) add(a *Action, o *Object) {
 	a.Object, a.Address = o, o.Address
 	a.Key = cmp.Or(a.Key, a.From)
 	a.Notes = append(a.Notes, o.Notes...)
-	if a.Op != Release && !(a.Op == Drop && a.Reason != "") {
+	a.Risks = slices.DeleteFunc(a.Risks, func(r Risk) bool { return slices.Contains(o.Waives, r.Name) })
+	if a.Op != Release && a.Op != Import && !(a.Op == Drop && a.Reason != "") {
 		a.Hazards = append(a.Hazards, o.Hazards...)
 	}
 	d.plan.Actions = append(d.plan.Actions, a)
@@ -216,18 +217,23 @@ func pendingRenames(o *Object, live []catalog.Column, applied *Record) map[strin
 }
 
 func (d *differ) drift(o *Object, applied *Record, live Image) {
-	if applied == nil || !applied.Spec.Exists() {
-		return
-	}
-	p := patch{want: applied.Spec, fields: Declared(applied.Spec).Without(o.IgnoreChanges), ignored: o.IgnoreChanges, server: d.live.Servers[o.Key.Cluster]}
-	expected, err := p.apply(live)
-	if err != nil {
-		return
-	}
-	expected.Constraints = append(slices.Clone(live.Constraints), MissingConstraints(applied.Spec.Constraints, live.Constraints)...)
-	if changes := Compare(expected, live, nil); len(changes) > 0 {
+	if changes := Drifted(applied, live, o.IgnoreChanges, d.live.Servers[o.Key.Cluster]); len(changes) > 0 {
 		d.plan.Drift = append(d.plan.Drift, Drift{Address: o.Address, Key: applied.Key, Changes: changes})
 	}
+}
+
+// Drifted lists how the live object differs from what was last applied.
+func Drifted(applied *Record, live Image, ignored []string, server catalog.Server) []Change {
+	if applied == nil || !applied.Spec.Exists() {
+		return nil
+	}
+	p := patch{want: applied.Spec, fields: Declared(applied.Spec).Without(ignored), ignored: ignored, server: server}
+	expected, err := p.apply(live)
+	if err != nil {
+		return nil
+	}
+	expected.Constraints = append(slices.Clone(live.Constraints), MissingConstraints(applied.Spec.Constraints, live.Constraints)...)
+	return Compare(expected, live, nil)
 }
 
 func (d *differ) absent(o *Object, from Key) {

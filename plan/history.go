@@ -126,6 +126,9 @@ func (h *History) Add(deed *Deed, run int, goal Goal) {
 		t.followDefinition(a)
 		t.followPartitions(deed, returns)
 	}
+	if len(deed.Moves) > 0 {
+		t.Filled = deed.Time
+	}
 	t.Moves = append(RebaseMoves(t.Moves, a.FolderMove), deed.Moves...)
 	if t.marks = append(t.marks, mark{run, t.standing}); returns {
 		at := slices.IndexFunc(t.marks, func(m mark) bool { return m.run >= goal.To+goal.Run })

@@ -131,8 +131,10 @@ type Object struct {
 	ColumnRenames map[string]string
 	// Allow accepts hazards: NAME or NAME:column.
 	Allow []string
-	// Hazards are those that only the object's origin can see. They count where the object has an action.
+	// Hazards are those that only the object's origin can see. They count where the object changes.
 	Hazards []Hazard
+	// Waives names the hazards to its data that the origin has ruled out.
+	Waives []string
 	// Notes are shown with the object's action.
 	Notes []string
 	// MorePartitions are wanted without being declared one by one.
@@ -181,6 +183,10 @@ type Content struct {
 	// AfterDefinition stages the content once the object's definition is in
 	// place. Otherwise the files come first, so that a new table appears whole.
 	AfterDefinition bool `json:"after_definition,omitempty"`
+	// BeforeDrop replaces a table that exists, and stages the content ahead of the
+	// drop as well, so that a failure leaves the old table in place. Between drop
+	// and create the state holds the new record without a version.
+	BeforeDrop bool `json:"before_drop,omitempty"`
 	// Replaces: none of the object's present files is read afterwards, or all
 	// have been checked against the new definition, so that no hazard applies to them.
 	Replaces bool `json:"replaces,omitempty"`
@@ -204,6 +210,8 @@ type Past struct {
 	// Since is when skep first changed it: older files fit the old definition.
 	Since   time.Time
 	Remains *Remains
+	// Filled is when skep last moved files into it: newer files are those of others.
+	Filled time.Time
 	// Moves put moved files back; Returns do so once the object is dropped.
 	Moves, Returns []Move
 	// Switches revert receipts.

@@ -133,7 +133,13 @@ func (a *Action) Vacated() []string {
 	if a.FolderMove != nil && a.Remains == nil {
 		return append(slices.Clone(a.Quarantine), a.FolderMove.From)
 	}
-	return a.Quarantine
+	vacated := slices.Clone(a.Quarantine)
+	if a.Op == Drop {
+		for _, move := range a.Moves {
+			vacated = append(vacated, move.From)
+		}
+	}
+	return vacated
 }
 
 func (g *graph) need(a, first *Action) {

@@ -102,9 +102,13 @@ func (d *differ) checkUpdate(a *Action, o *Object, changes []Change) {
 	}
 	keeper := t.SchemaKeeper()
 	newAvroSchema := slices.ContainsFunc(changes, func(c Change) bool { return strings.HasPrefix(c.Name, "avro.schema.") })
+	// An origin brings the engine's metadata along with the definition, but for Iceberg's pointer.
+	if o.Origin != "" && keeper != catalog.Iceberg {
+		return
+	}
 	var refused []string
 	for _, c := range changes {
-		if belongsTo(keeper, c) && !(keeper == catalog.AvroSchema && (newAvroSchema || o.Origin != "")) {
+		if belongsTo(keeper, c) && !(keeper == catalog.AvroSchema && newAvroSchema) {
 			refused = append(refused, strings.TrimSpace(c.Field+" "+c.Name))
 		}
 	}

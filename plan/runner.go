@@ -1,6 +1,11 @@
 package plan
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+
+	"skep/internal/catalog"
+)
 
 // Runner carries out the recipes of one kind of block. The executor publishes
 // what it stages, and can take that back.
@@ -41,6 +46,11 @@ type Staged struct {
 	Refilled []string
 	// Switch is published after them.
 	Switch *Switch
+	// Table is a helper that becomes the new table, with its folder: the write
+	// ids of transactional rows cannot be had in another way.
+	Table catalog.Name
+	// Memo, if set, replaces that of the object's record.
+	Memo json.RawMessage
 	// Summary tells the user and the history what came of it.
 	Summary []string
 }

@@ -44,6 +44,10 @@ func (t *task) compile(ctx context.Context, staged plan.Staged) error {
 	if err := b.forgetStatistics(ctx, staged.Refilled); err != nil {
 		return err
 	}
+	if staged.Memo != nil {
+		a.Record = new(*a.Record)
+		a.Record.Memo = staged.Memo
+	}
 	if !a.Rewinds {
 		if err := b.publishFiles(ctx, staged.Moves); err != nil {
 			return err
@@ -58,6 +62,8 @@ func (t *task) compile(ctx context.Context, staged plan.Staged) error {
 		err = b.dropTable(ctx)
 	case a.Remains != nil:
 		err = b.restoreTable(ctx)
+	case staged.Table != catalog.Name{}:
+		err = b.promote(ctx, staged.Table)
 	case a.Op == plan.Create && a.After.Table != nil:
 		err = b.createTable(ctx)
 	case live.Table != nil:

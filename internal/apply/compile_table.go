@@ -3,10 +3,12 @@ package apply
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"skep/internal/catalog"
 	"skep/plan"
+	"skep/providers"
 )
 
 func tableStep(from, to *catalog.Table) plan.Step {
@@ -45,6 +47,32 @@ func (b *builder) createTable(ctx context.Context) error {
 	err := b.addPartitions(ctx)
 	b.add(constraintSteps(nil, a.After.Constraints)...)
 	return err
+}
+
+// promote makes the new table out of a helper. The name comes last, so that the table appears whole.
+func (b *builder) promote(ctx context.Context, helper catalog.Name) error {
+	var err error
+	if b.table, err = providers.Table(ctx, b.cluster.Metastore, helper); err != nil {
+		return err
+	} else if b.table == nil {
+		return staleError(helper, "it has been dropped")
+	}
+	partitions, err := providers.AllPartitions(ctx, b.cluster.Metastore, b.table)
+	if err != nil {
+		return err
+	}
+	for _, p := range partitions {
+		b.partitions[b.nameOf(p)] = p
+	}
+	want, next := b.Action.After.Table, b.table.Clone()
+	moves := []plan.Move{{From: next.Folder(), To: want.Folder()}}
+	next.Name, next.Owner = want.Name, want.Owner
+	next.Storage.Relocate(moves[0].From, moves[0].To)
+	maps.Copy(next.Properties, want.Properties)
+	b.move(moves)
+	b.alterPartitions(func(p *catalog.Partition) *catalog.Partition { return relocated(p, moves) })
+	b.alter(next)
+	return nil
 }
 
 func (b *builder) updateTable(ctx context.Context) error {
@@ -86,10 +114,20 @@ func (b *builder) updateTable(ctx context.Context) error {
 	if err := b.displace(ctx); err != nil {
 		return err
 	}
-	b.become(after, moves)
+	// A table may own its files only once no partition points at those of another.
+	interim := after
+	if after.OwnsFiles() && !before.OwnsFiles() && len(a.Partitions) > 0 {
+		interim = after.Clone()
+		interim.SetKind(catalog.External)
+		delete(interim.Properties, catalog.PurgeProperty)
+	}
+	b.become(interim, moves)
 	b.add(statisticsSteps(after.Name, statistics)...)
 	if err := b.followPartitions(ctx); err != nil {
 		return err
+	}
+	if interim != after {
+		b.alter(after)
 	}
 	err := b.addPartitions(ctx)
 	b.add(constraintSteps(nil, add)...)

@@ -118,7 +118,9 @@ func (t *task) movesDone(ctx context.Context, moves []plan.Move) (int, error) {
 			continue
 		}
 		stayed, err := providers.Exists(ctx, s, move.From)
-		if err == nil && stayed {
+		// What is at a target that an earlier move clears may be what was there before.
+		replaces := stayed && i > 0 && moves[i-1].From == move.To
+		if err == nil && stayed && !replaces {
 			// A job may have made the source folder anew.
 			var filled bool
 			if filled, err = HoldsFiles(ctx, s, move.To); err == nil && filled {

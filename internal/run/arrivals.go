@@ -173,7 +173,7 @@ func (in *inspection) checkMoves(ctx context.Context, c *providers.Cluster, a *p
 	}
 	for _, move := range slices.Concat(a.Moves, a.Returns) {
 		if !isKnown(move.From) {
-			if err := in.checkSource(ctx, c, a, a.Today(move.From)); err != nil {
+			if err := errors.Join(in.checkSource(ctx, c, a, a.Today(move.From)), checkNewerFiles(ctx, c, a, a.Today(move.From))); err != nil {
 				return err
 			}
 		}
@@ -187,4 +187,25 @@ func (in *inspection) checkMoves(ctx context.Context, c *providers.Cluster, a *p
 		played[catalog.CanonicalLocation(move.From)], played[catalog.CanonicalLocation(move.To)] = false, true
 	}
 	return nil
+}
+
+// checkNewerFiles warns where a folder that a rollback takes away holds files that skep did not bring.
+func checkNewerFiles(ctx context.Context, c *providers.Cluster, a *plan.Action, folder string) error {
+	if info, err := c.Storage.Stat(ctx, folder); err != nil || !info.IsDir || a.Object.Past == nil {
+		return ignoreMissing(err)
+	}
+	newer := ""
+	err := providers.WalkData(ctx, c.Storage, folder, func(file providers.FileInfo) error {
+		if file.Size > 0 && file.Modified.After(a.Object.Past.Filled) {
+			newer = max(newer, file.Location)
+		}
+		return nil
+	})
+	if newer != "" {
+		a.Hazards = append(a.Hazards, plan.Hazard{
+			Name: "others_data", Effect: newer + " was written after skep had filled its folder, and would go to quarantine with it.",
+			SafeWay: "Leave the table out with -exclude, or copy the rows first.",
+		})
+	}
+	return err
 }

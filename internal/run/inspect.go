@@ -126,6 +126,7 @@ func (in *inspection) consequences(ctx context.Context, c *providers.Cluster, a 
 		a.Op, a.Before = plan.Release, plan.Image{}
 		a.Note("It has files, so it stays.")
 	case in.plan.Goal.Command != plan.Apply || a.Before.Table == nil || a.Before.Table.IsView():
+	case a.Op == plan.Drop && a.Content != nil: // its rows come again
 	case a.Op == plan.Drop:
 		held, _, err := apply.Weigh(ctx, c, a, []plan.Risk{{}})
 		if len(held) > 0 {
