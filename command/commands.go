@@ -15,6 +15,7 @@ var commands = []command{
 	rollbackCommand,
 	gcCommand,
 	extractCommand,
+	distcpCommand,
 	importCommand,
 	dumpCommand,
 	showCommand,

@@ -41,6 +41,7 @@ func init() {
 		"registration": {labels: name, decode: decodeRegistration, root: "registration", object: true},
 		"target":       {labels: name, decode: decodeTarget, root: "target", rootOnly: true},
 		"export":       {labels: name, decode: decodeExport, root: "export", object: true},
+		"mirror":       {labels: name, decode: decodeMirror, root: "mirror", object: true},
 		"variable":     {labels: name, decode: decodeVariable, root: "var"},
 		"locals":       {labels: nil, decode: decodeLocal, root: "local"},
 		"output":       {labels: name, decode: decodeOutput},

@@ -39,7 +39,7 @@ type sourceKind struct {
 }
 
 func sourceKinds() []sourceKind {
-	return []sourceKind{registrationKind, exportKind}
+	return []sourceKind{registrationKind, mirrorKind, exportKind}
 }
 
 func (r *Run) runners() map[string]plan.Runner {
