@@ -27,6 +27,9 @@ var (
 	shownProperty = regexp.MustCompile(`^\s+'([^']*)'='(.*)'[,)]? ?$`)
 )
 
+// sparkView is stored as written by Spark and by skep, but qualified by Hive when that runs the SQL.
+const sparkView = "recent"
+
 // scene is one database on a real cluster.
 type scene struct {
 	*testing.T
@@ -100,8 +103,8 @@ func (s scene) shown() map[string][]string {
 }
 
 // replays imports the database, and makes it again from the HCL and from the SQL.
-// The SQL spells out the * of a view, whose text then differs from its block's.
-func (s scene) replays(p project, viewsWithStars ...string) {
+// The reworded views come out of the SQL with another text than their blocks have.
+func (s scene) replays(p project, reworded ...string) {
 	want := s.shown()
 	agrees := func(how string) {
 		got := s.shown()
@@ -131,9 +134,10 @@ func (s scene) replays(p project, viewsWithStars ...string) {
 
 	s.Hive(s.T, "DROP DATABASE "+s.db+" CASCADE")
 	s.Hive(s.T, strings.Split(strings.TrimSuffix(script, ";\n"), ";\n\n")...)
+	delete(want, sparkView)
 	agrees("SQL")
 	plan := []string{"plan", "-detailed-exitcode"}
-	for _, view := range viewsWithStars {
+	for _, view := range reworded {
 		plan = append(plan, "-exclude=view."+s.db+"."+view)
 	}
 	p.skep(plan...)
@@ -169,14 +173,15 @@ func TestSparkDefinitionsSurvive(t *testing.T) {
 		"CREATE TABLE cased (Id int, s struct<A:int>) USING orc LOCATION '"+s.folder("cased")+"'",
 		"CREATE TABLE sheet (id int, name string) USING csv OPTIONS (header 'true')",
 		"CREATE TABLE buckets (id int) USING parquet CLUSTERED BY (id) INTO 2 BUCKETS",
-		"CREATE VIEW recent AS SELECT id AS Key FROM plain")
+		"CREATE VIEW "+sparkView+" AS SELECT id AS Key FROM plain")
 	p := s.project()
-	s.replays(p)
+	s.replays(p, "hive_view") // Hive 2 takes the back-ticks out
+	s.Spark(t, "SELECT Key FROM "+s.db+"."+sparkView)
 
 	s.Hive(t, "DROP DATABASE "+s.db+" CASCADE")
 	p.skep("apply", "-auto-approve")
 	rows := s.Spark(t, "USE "+s.db, "INSERT INTO plain VALUES (1, date'2026-01-01')", "INSERT INTO sheet VALUES (1, 'a')",
-		"SELECT name FROM recent JOIN sheet ON Key = id")
+		"SELECT name FROM "+sparkView+" JOIN sheet ON Key = id")
 	if diff := cmp.Diff([][]string{{"a"}}, rows); diff != "" {
 		t.Error(diff)
 	}
