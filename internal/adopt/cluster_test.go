@@ -27,18 +27,17 @@ var (
 	shownProperty = regexp.MustCompile(`^\s+'([^']*)'='(.*)'[,)]? ?$`)
 )
 
-// sparkView is stored as written by Spark and by skep, but qualified by Hive when that runs the SQL.
-const sparkView = "recent"
-
 // scene is one database on a real cluster.
 type scene struct {
 	*testing.T
 	*testcluster.Cluster
 	db string
+	// sparkViews are stored as written by Spark and by skep, but expanded by Hive when that runs the SQL.
+	sparkViews []string
 }
 
 func newScene(t *testing.T, c *testcluster.Cluster) scene {
-	s := scene{t, c, c.Database(t, "adopt")}
+	s := scene{T: t, Cluster: c, db: c.Database(t, "adopt")}
 	t.Cleanup(func() { c.Hive(t, "dfs -rm -r -f -skipTrash /tmp/"+s.db) })
 	return s
 }
@@ -134,7 +133,10 @@ func (s scene) replays(p project, reworded ...string) {
 
 	s.Hive(s.T, "DROP DATABASE "+s.db+" CASCADE")
 	s.Hive(s.T, strings.Split(strings.TrimSuffix(script, ";\n"), ";\n\n")...)
-	delete(want, sparkView)
+	for _, view := range s.sparkViews {
+		delete(want, view)
+		s.Spark(s.T, "SELECT * FROM "+s.db+"."+view)
+	}
 	agrees("SQL")
 	plan := []string{"plan", "-detailed-exitcode"}
 	for _, view := range reworded {
@@ -173,15 +175,15 @@ func TestSparkDefinitionsSurvive(t *testing.T) {
 		"CREATE TABLE cased (Id int, s struct<A:int>) USING orc LOCATION '"+s.folder("cased")+"'",
 		"CREATE TABLE sheet (id int, name string) USING csv OPTIONS (header 'true')",
 		"CREATE TABLE buckets (id int) USING parquet CLUSTERED BY (id) INTO 2 BUCKETS",
-		"CREATE VIEW "+sparkView+" AS SELECT id AS Key FROM plain")
+		"CREATE VIEW recent AS SELECT id AS Key FROM plain")
 	p := s.project()
+	s.sparkViews = []string{"hive_view", "recent"}
 	s.replays(p, "hive_view") // Hive 2 takes the back-ticks out
-	s.Spark(t, "SELECT Key FROM "+s.db+"."+sparkView)
 
 	s.Hive(t, "DROP DATABASE "+s.db+" CASCADE")
 	p.skep("apply", "-auto-approve")
 	rows := s.Spark(t, "USE "+s.db, "INSERT INTO plain VALUES (1, date'2026-01-01')", "INSERT INTO sheet VALUES (1, 'a')",
-		"SELECT name FROM "+sparkView+" JOIN sheet ON Key = id")
+		"SELECT name FROM recent JOIN sheet ON Key = id")
 	if diff := cmp.Diff([][]string{{"a"}}, rows); diff != "" {
 		t.Error(diff)
 	}
