@@ -80,8 +80,8 @@ func (l *loads) edit(name string) {
 	d, verb := next[name], l.pick("edit", "column", "rename", "drop", "partition")
 	if _, exists := next[name]; !exists {
 		d, verb = l.newDesign(), ""
-		for _, other := range next {
-			if other.kind == "external" && len(next) > 1 {
+		for known, other := range next {
+			if other.kind == "external" && known != "u" {
 				d.location = l.fresh("folder") // a renamed table may have kept the usual one
 			}
 		}
