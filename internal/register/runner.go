@@ -105,6 +105,10 @@ func (r Runner) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
 			return err
 		}
 		sources[i] = catalog.Join(folder, strconv.Itoa(i))
+		// Nobody sees the staging folder, so a write whose outcome is unknown starts over.
+		if err := t.write(ctx, s, sources[i], todo.Columns); !errors.Is(err, providers.ErrUnknownOutcome) {
+			return err
+		}
 		return t.write(ctx, s, sources[i], todo.Columns)
 	})
 	if err == nil {
