@@ -37,7 +37,7 @@ func (e Exporter) decide(ctx context.Context, o order, planned Planned) (*decisi
 	if err != nil {
 		return nil, err
 	}
-	if d.source, err = readSource(ctx, cluster, o, planned); err != nil {
+	if d.source, err = e.readSource(ctx, cluster, o, planned); err != nil {
 		return nil, err
 	}
 	if d.source.columns != nil {
@@ -172,8 +172,14 @@ func (d *decision) findHazards() {
 		add("mass_drop", "Check that the source's files and partitions are in place.", "%s has no data, so all rows of %s would go.", d.Block.From, d.Block.Table)
 	}
 	if d.survey.Cascades {
-		add("irreversible", "Export into a table without such a key.",
-			"A foreign key to %s deletes or changes other tables' rows along with the rows that are replaced. No rollback brings those back.", d.Block.Table)
+		d.hazards = append(d.hazards, cascadeHazard(d.Block.Table))
+	}
+}
+
+func cascadeHazard(table string) plan.Hazard {
+	return plan.Hazard{
+		Name: "irreversible", SafeWay: "Take the ON DELETE action off that key.",
+		Effect: "A foreign key to " + table + " deletes or changes other tables' rows along with the rows that go. No rollback brings those back.",
 	}
 }
 

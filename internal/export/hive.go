@@ -2,8 +2,8 @@ package export
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"skep/internal/catalog"
@@ -17,6 +17,10 @@ func temporaryName(o order, job plan.Job) catalog.Name {
 	return catalog.NewName(o.Block.TemporaryDatabase, "skep_export_"+job.ID+"_"+digest(job.Action.Content.Recipe)[:8])
 }
 
+// copiedAsText are the types that some version of Hive does not write to ORC faithfully: Hive 2 takes
+// a length for bytes, the last second of 1969 moves, and old dates may not name their calendar.
+var copiedAsText = []catalog.TypeKind{catalog.Varchar, catalog.Char, catalog.Date, catalog.Timestamp, catalog.TimestampLocalTZ, catalog.Void}
+
 // copyThroughHive has Hive write the wanted rows to an ORC table, and returns that as a source with the original's types.
 func (f *filling) copyThroughHive(ctx context.Context) (*source, error) {
 	s, name := f.source, temporaryName(f.order, f.job)
@@ -26,8 +30,7 @@ func (f *filling) copyThroughHive(ctx context.Context) (*source, error) {
 	for _, column := range f.table.Columns {
 		t, quoted := s.typeOf(column.Source.Name), hiveql.Identifier(column.Source.Name)
 		switch {
-		case t.Kind == catalog.Varchar, t.Kind == catalog.Char, t.Kind == catalog.TimestampLocalTZ, t.Kind == catalog.Void:
-			// Hive 2's ORC writer takes a length for bytes, and no version writes the other two faithfully.
+		case slices.Contains(copiedAsText, t.Kind):
 			selected, stored = append(selected, "CAST("+quoted+" AS string) AS "+quoted), append(stored, string(catalog.String))
 		case c.Server.Generation < 3 && holdsKind(t, catalog.Varchar, catalog.Char) && s.table.Storage.Format.Name() != "orc":
 			return nil, fmt.Errorf("Hive 2 may cut the char and varchar values inside column %s: leave it out with columns, or export a view that has strings there", column.Source.Name)
@@ -122,11 +125,5 @@ func describe(ctx context.Context, engine providers.Engine, name catalog.Name) (
 		}
 		columns = append(columns, catalog.Column{Name: strings.TrimSpace(*row[0]), Type: strings.TrimSpace(*row[1])})
 	}
-	if err == nil && columns == nil {
-		err = errors.New("it has none")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("asking Hive for the columns of %s: %w", name, err)
-	}
-	return columns, nil
+	return columns, err
 }

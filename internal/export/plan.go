@@ -112,7 +112,7 @@ func (d *decision) notes(r recipe) (notes []string) {
 
 // CheckSwitches refuses a rollback that a target could not carry out.
 func (e Exporter) CheckSwitches(ctx context.Context, a *plan.Action) error {
-	for _, s := range a.Switches {
+	for i, s := range a.Switches {
 		r, target, err := e.targetOf(s)
 		if err != nil {
 			return err
@@ -121,6 +121,12 @@ func (e Exporter) CheckSwitches(ctx context.Context, a *plan.Action) error {
 		if errors.Is(err, providers.ErrNotFound) {
 			err = fmt.Errorf("the rows that this rollback needs are no longer kept (%s). A larger keep or a named checkpoint holds them longer; "+
 				"-exclude=%s rolls back the rest", s.Summary, a.Address)
+		}
+		if err == nil && i == 0 {
+			var survey providers.Survey
+			if survey, err = target.Survey(ctx, r.Table); survey.Cascades && !survey.Empty {
+				a.Hazards = append(a.Hazards, cascadeHazard(r.Table))
+			}
 		}
 		if err != nil {
 			return atTarget(r.Target, r.Table, err)

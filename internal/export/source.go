@@ -2,6 +2,7 @@ package export
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ type source struct {
 type Planned func(plan.Key) *plan.Action
 
 // readSource looks at an order's source as it will be once the planned actions are done.
-func readSource(ctx context.Context, c *providers.Cluster, o order, planned Planned) (*source, error) {
+func (e Exporter) readSource(ctx context.Context, c *providers.Cluster, o order, planned Planned) (*source, error) {
 	s := &source{cluster: c, reads: []catalog.Name{o.Block.From}}
 	if o.Block.Where != "" {
 		s.follow("SELECT 1 FROM "+hiveql.TableName(o.Block.From)+" WHERE "+o.Block.Where, o.Block.From.Database)
@@ -59,7 +60,7 @@ func readSource(ctx context.Context, c *providers.Cluster, o order, planned Plan
 	if err := s.chooseWay(o); err != nil || derived {
 		return s, err
 	}
-	return s, s.readColumns(ctx)
+	return s, e.readColumns(ctx, s, o)
 }
 
 // follow adds what a query reads.
@@ -138,23 +139,29 @@ func onlySparkReads(t *catalog.Table) bool {
 	return t.IsSparkSource() && format.WhyNotPlain(t, nil) != ""
 }
 
-func (s *source) readColumns(ctx context.Context) error {
+// readColumns asks an engine where the metastore's columns are not the truth.
+func (e Exporter) readColumns(ctx context.Context, s *source, o order) (err error) {
 	t := s.table
 	declared := slices.Concat(t.Columns(), t.PartitionKeys)
-	s.columns = declared
-	if scan, err := format.NewScan(format.Source{Table: t}); err == nil {
-		s.columns = nil
+	scan, notPlain := format.NewScan(format.Source{Table: t})
+	switch keeper := t.SchemaKeeper(); {
+	case notPlain == nil:
 		for _, field := range scan.Fields() {
 			s.columns = append(s.columns, catalog.Column{Name: field.Name, Type: field.Type.String()})
 		}
-	} else if serdeKnows := t.SchemaKeeper() == catalog.AvroSchema || len(t.Columns()) == 0; serdeKnows && s.whyHive != "" {
-		if s.pending {
-			s.columns = nil
-			return nil
-		}
-		if s.columns, err = describe(ctx, s.cluster.Engine, t.Name); err != nil {
-			return err
-		}
+	case len(t.Columns()) > 0 && keeper != catalog.AvroSchema && keeper != catalog.Delta:
+		s.columns = slices.Clone(declared)
+	case s.pending:
+	case s.whyHive != "":
+		s.columns, err = describe(ctx, s.cluster.Engine, t.Name)
+	default:
+		s.columns, err = e.describeWithSpark(ctx, s, o.Block)
+	}
+	if err == nil && s.columns == nil && !s.pending {
+		err = errors.New("it has none")
+	}
+	if err != nil {
+		return fmt.Errorf("finding the columns of %s: %w", t.Name, err)
 	}
 	for i, column := range s.columns {
 		parsed, err := catalog.ParseType(column.Type)

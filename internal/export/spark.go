@@ -5,14 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"skep/config"
 	"skep/internal/catalog"
@@ -21,9 +17,6 @@ import (
 	"skep/internal/rows"
 	"skep/providers"
 )
-
-// optionsVariable carries the secrets to Spark, so that they stand in no file and no argument.
-const optionsVariable = "SKEP_JDBC_OPTIONS"
 
 // whySparkDiffers says where Spark would not get Hive's rows from plain files, or returns "".
 func whySparkDiffers(t *catalog.Table, parts []format.Part) string {
@@ -51,7 +44,7 @@ func (f *filling) loadWithSpark(ctx context.Context, from *source, sink provider
 	if err != nil {
 		return providers.Filled{}, err
 	}
-	output, err := f.runSpark(ctx, script, way)
+	output, err := f.runSpark(ctx, f.Block, from.cluster, script, way)
 	if err != nil {
 		return providers.Filled{}, err
 	}
@@ -80,11 +73,16 @@ func (f *filling) loadWithSpark(ctx context.Context, from *source, sink provider
 var sparkCounts = regexp.MustCompile(`(?m)^skep-counted:(\d+):(\d+):(=[0-9A-F]*)?\s*$`)
 
 func (f *filling) sparkScript(from *source, way providers.JDBC) (string, error) {
-	where := f.Block.Where
+	source := " FROM " + hiveql.TableName(from.table.Name) + f.filter(f.Block.Where)
 	if from != f.source {
-		where = "" // Hive has applied it
+		// Hive has filtered the rows, and written some as text.
+		var typed []string
+		for _, column := range from.columns {
+			typed = append(typed, fmt.Sprintf("CAST(%s AS %s) AS %[1]s", hiveql.Identifier(column.Name), hiveql.Type(column.Type)))
+		}
+		source = fmt.Sprintf(" FROM (SELECT %s FROM %s) copied", strings.Join(typed, ", "), hiveql.TableName(from.table.Name))
 	}
-	var names, values []string
+	var names, values, asText []string
 	for i, column := range f.table.Columns {
 		value := hiveql.Identifier(column.Source.Name)
 		switch t := f.source.typeOf(column.Source.Name); {
@@ -92,6 +90,9 @@ func (f *filling) sparkScript(from *source, way providers.JDBC) (string, error) 
 			return "", fmt.Errorf(`Spark has no %s: leave column %s out with columns, or set engine = "native"`, t, column.Source.Name)
 		case t.IsNested():
 			value = "to_json(" + value + ", map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
+		case t.Kind == catalog.Timestamp && strings.HasPrefix(way.URL, "jdbc:mysql:"):
+			// MySQL's driver takes MariaDB for a server without fractions of a second, and would cut them.
+			value, asText = "CAST("+value+" AS string)", append(asText, hiveql.Identifier(way.Columns[i])+" string")
 		case t.Kind == catalog.Char:
 			value = "rtrim(" + value + ")"
 		}
@@ -107,64 +108,22 @@ func (f *filling) sparkScript(from *source, way providers.JDBC) (string, error) 
 			again = fmt.Sprintf("count(CASE WHEN %s IS NULL OR %[1]s = %s THEN 1 END)", order, f.watermarkLiteral())
 		}
 	}
-	source := " FROM " + hiveql.TableName(from.table.Name) + f.filter(where)
 	return strings.Join([]string{
 		"USE " + hiveql.Identifier(f.Block.From.Database),
-		fmt.Sprintf("CREATE TEMPORARY VIEW skep_sink USING jdbc OPTIONS (dbtable %s, batchsize '10000', numPartitions '%d', ${env:%s})",
-			hiveql.Literal(way.Table), cmp.Or(f.Block.Connections, mostConnections), optionsVariable),
+		fmt.Sprintf("CREATE TEMPORARY VIEW skep_sink USING jdbc OPTIONS (dbtable %s, customSchema %s, batchsize '10000', numPartitions '%d', ${env:%s})",
+			hiveql.Literal(way.Table), hiveql.Literal(strings.Join(asText, ", ")), cmp.Or(f.Block.Connections, mostConnections), optionsVariable),
 		fmt.Sprintf("SELECT concat_ws(':', 'skep-counted', CAST(count(*) AS string), CAST(%s AS string), %s)%s", again, greatest, source),
 		fmt.Sprintf("INSERT INTO skep_sink (%s) SELECT %s%s", strings.Join(names, ", "), strings.Join(values, ", "), source),
 	}, ";\n") + ";\n", nil
 }
 
-// runSpark returns what the script printed.
-func (f *filling) runSpark(ctx context.Context, script string, way providers.JDBC) (string, error) {
-	file, err := os.CreateTemp("", "skep-export-*.sql")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(file.Name())
-	if _, err := file.WriteString(script); errors.Join(err, file.Close()) != nil {
-		return "", fmt.Errorf("writing %s: %w", file.Name(), err)
-	}
-	at := slices.IndexFunc(f.Config.Exports, func(b config.Export) bool { return b.Spark && Key(b) == Key(f.Block) })
-	if at < 0 {
-		return "", errors.New("the block has changed since the plan: make a new plan")
-	}
-	command := f.Config.Exports[at].SparkCommand
-	cmd := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], []string{
-		"--conf", "spark.speculation=false", "--conf", "spark.sql.variable.substitute=true",
-		"--conf", "spark.sql.redaction.string.regex=(?s)skep_sink USING jdbc.*", "-f", file.Name(),
-	})...)
-	secrets := []string{hiveql.Literal(way.URL), hiveql.Literal(way.User), hiveql.Literal(way.Password)}
-	cmd.Dir, cmd.Env = f.Config.Dir, append(os.Environ(), fmt.Sprintf("%s=url %s, user %s, password %s", optionsVariable, secrets[0], secrets[1], secrets[2]))
-	if dir := f.source.cluster.ConfDir; dir != "" {
-		cmd.Env = append(cmd.Env, "HADOOP_CONF_DIR="+dir)
-	}
-	// With time to end, Spark takes its executors along.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 30*time.Second
-	output, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return "", fmt.Errorf("Spark failed (%w): %s", err, sparkCause(string(exit.Stderr), secrets[0], secrets[2], way.URL, way.Password))
-	} else if err != nil {
-		return "", fmt.Errorf("starting Spark: %w: check spark_command", err)
-	}
-	return string(output), nil
-}
-
-// sparkCause picks the last lines of a log that are no part of a stack trace, without the secrets.
-func sparkCause(log string, secrets ...string) string {
-	const shownLines, shownBytes = 8, 400
-	for _, secret := range secrets {
-		if secret != "" && secret != "''" {
-			log = strings.ReplaceAll(log, secret, "(sensitive)")
+// describeWithSpark asks Spark for the columns of a table that only it reads.
+func (e Exporter) describeWithSpark(ctx context.Context, s *source, b config.Export) (columns []catalog.Column, err error) {
+	output, err := e.runSpark(ctx, b, s.cluster, "DESCRIBE QUERY SELECT * FROM "+hiveql.TableName(b.From)+";\n", providers.JDBC{})
+	for line := range strings.Lines(output) {
+		if cells := strings.Split(line, "\t"); len(cells) >= 3 {
+			columns = append(columns, catalog.Column{Name: strings.TrimSpace(cells[0]), Type: strings.TrimSpace(cells[1])})
 		}
 	}
-	var lines []string
-	for line := range strings.Lines(log) {
-		if line = strings.TrimRight(line, " \r\n"); line != "" && line[0] != '\t' && !strings.Contains(line, " INFO ") {
-			lines = append(lines, strings.ToValidUTF8(line[:min(len(line), shownBytes)], ""))
-		}
-	}
-	return strings.Join(lines[max(0, len(lines)-shownLines):], "\n")
+	return columns, err
 }
