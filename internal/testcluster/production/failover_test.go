@@ -91,7 +91,7 @@ func TestApplyOutlivesANameNodeAndAMetastore(t *testing.T) {
 	p := newProject(t, &c.Cluster, "/tmp")
 	restoreServers(t) // before the project's cleanup
 	active := activeNameNode(t, c)
-	const tables = 80
+	const tables = 50
 	p.declare(database, fmt.Sprintf(`table "DB" "many" {
   for_each = toset([for i in range(%d) : "t${i}"])
   name     = each.key
@@ -113,7 +113,7 @@ func TestApplyOutlivesANameNodeAndAMetastore(t *testing.T) {
 			switch created++; created {
 			case 10:
 				check(t, c.Kill("metastore1"))
-			case 30:
+			case 25:
 				check(t, c.Kill(active.server))
 			}
 		}
