@@ -42,8 +42,8 @@ type Action struct {
 
 	ColumnRenames map[string]string `json:"column_renames,omitempty"`
 	// DeriveView: Hive gives the view's columns and expanded text during the apply.
-	DeriveView bool              `json:"derive_view,omitempty"`
-	Partitions []PartitionChange `json:"partitions,omitempty"`
+	DeriveView bool             `json:"derive_view,omitempty"`
+	Partitions PartitionChanges `json:"partitions,omitempty"`
 	// Remains are set where a Create brings a dropped table back.
 	Remains *Remains `json:"remains,omitempty"`
 
@@ -101,9 +101,9 @@ func (m Move) Reverse() Move { return Move{m.To, m.From} }
 // partitions, or some partitions alone.
 type Remains struct {
 	// ID tells one drop from another.
-	ID         string               `json:"id"`
-	Table      *catalog.Table       `json:"table,omitempty"`
-	Partitions []*catalog.Partition `json:"partitions,omitempty"`
+	ID         string         `json:"id"`
+	Table      *catalog.Table `json:"table,omitempty"`
+	Partitions Partitions     `json:"partitions,omitempty"`
 	// Constraints include other tables' foreign keys to this one.
 	Constraints []catalog.Constraint `json:"constraints,omitempty"`
 	Statistics  []catalog.Statistics `json:"statistics,omitempty"`

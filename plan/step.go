@@ -34,7 +34,7 @@ type Step struct {
 	Table     *Swap[*catalog.Table]     `json:"table,omitempty"`
 	Directory *Swap[*catalog.Directory] `json:"directory,omitempty"`
 	// Partitions are added (no From), dropped (no To), or altered in pairs.
-	Partitions  *Swap[[]*catalog.Partition] `json:"partitions,omitempty"`
+	Partitions  *Swap[Partitions]           `json:"partitions,omitempty"`
 	Constraints *Swap[[]catalog.Constraint] `json:"constraints,omitempty"`
 	Statistics  *Swap[[]catalog.Statistics] `json:"statistics,omitempty"`
 	// Of and Keys are the name and the partition keys of the table that the last three belong to.

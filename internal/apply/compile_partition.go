@@ -18,7 +18,7 @@ func (b *builder) partitionSteps(from, to []*catalog.Partition) []plan.Step {
 	if len(from)+len(to) == 0 {
 		return nil
 	}
-	return []plan.Step{{Of: b.table.Name, Keys: b.table.PartitionKeys, Partitions: &plan.Swap[[]*catalog.Partition]{From: from, To: to}}}
+	return []plan.Step{{Of: b.table.Name, Keys: b.table.PartitionKeys, Partitions: &plan.Swap[plan.Partitions]{From: from, To: to}}}
 }
 
 // liveName is what the table is called until the steps are taken.
