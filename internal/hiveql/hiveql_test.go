@@ -113,6 +113,9 @@ func FuzzQuery(f *testing.F) {
 		if before, after := Reads(query, "d"), Reads(qualified, "other"); !slices.Equal(before, after) {
 			t.Errorf("%q reads %v, but %q reads %v", query, before, qualified, after)
 		}
+		if renamed := RenameDatabases(qualified, map[string]string{"d": "e"}); len(Reads(renamed, "d")) > len(Reads(query, "d")) {
+			t.Errorf("%q reads more tables as %q", query, renamed)
+		}
 		if got := tokenize(Literal(query) + Identifier(query)); len(got) != 2 || got[1].text != strings.ToLower(query) {
 			t.Errorf("quoting %q gives the tokens %v", query, got)
 		}

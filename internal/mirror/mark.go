@@ -27,7 +27,7 @@ func markOf(ctx context.Context, c *providers.Cluster, t *catalog.Table, partiti
 	}
 	marks := map[string]any{}
 	var mutex sync.Mutex
-	err := each(ctx, partitions, func(ctx context.Context, p *catalog.Partition) (err error) {
+	err := providers.Each(ctx, partitions, func(_ int, p *catalog.Partition) (err error) {
 		var mark any = writes
 		if !acid {
 			mark, err = digestAt(ctx, c, p.Storage.Location)

@@ -232,7 +232,7 @@ func (p *planner) address(name catalog.Name) string { return p.Block.Address + "
 func (p *planner) hasFarSide() bool { return p.Block.Cluster != "" }
 
 func (p *planner) eachMirrored(ctx context.Context, work func(context.Context, *table) error) error {
-	return each(ctx, p.tables, func(ctx context.Context, t *table) error {
+	return providers.Each(ctx, p.tables, func(_ int, t *table) error {
 		if t.fate != mirrored {
 			return nil
 		}
@@ -241,21 +241,4 @@ func (p *planner) eachMirrored(ctx context.Context, work func(context.Context, *
 		}
 		return nil
 	})
-}
-
-const workers = 16
-
-// each runs work for every item, several at a time, and stops at the first error.
-func each[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	for _, item := range items {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return work(ctx, item)
-		})
-	}
-	return group.Wait()
 }

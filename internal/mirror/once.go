@@ -20,7 +20,7 @@ func (p *planner) selection() string {
 
 // isMigrated reports whether all tables have come, so that the source need not even be there any more.
 func (p *planner) isMigrated() bool {
-	if !p.Block.Once || p.Block.Replace {
+	if !p.Block.Once {
 		return false
 	}
 	selection, done, wanted := p.selection(), 0, 0
@@ -54,7 +54,7 @@ func (p *planner) markMigration() {
 	var objects []*plan.Object
 	for _, t := range p.tables {
 		if t.fate != unselected {
-			once.Tables++
+			once.Tables += max(len(t.objects), 1) // with replace, a table is two
 		}
 		if t.fate == mirrored && !t.isPartial {
 			objects = append(objects, t.objects...)

@@ -66,6 +66,10 @@ type work struct {
 
 var errStale = errors.New("make a new plan")
 
+func writtenError(what string) error {
+	return fmt.Errorf("%s has been written to since the plan, and is left as it is: %w", what, errStale)
+}
+
 func (r *Runner) open(ctx context.Context, job plan.Job) (*work, error) {
 	a := job.Action
 	w := &work{Runner: r, Job: job, spec: a.Record.Spec.Table, memo: memoOf(a.Record)}
@@ -148,7 +152,7 @@ func (w *work) makeParents(ctx context.Context) error {
 // replace adds the moves that put what is staged in place of what the plan found.
 func (w *work) replace(found tree.Listing, was, staged, location string) error {
 	if now := found.Digest(); now != was && now != "" {
-		return fmt.Errorf("%s has been written to since the plan: %w", location, errStale)
+		return writtenError(location)
 	} else if now != "" {
 		w.staged.Moves = append(w.staged.Moves, plan.Move{From: location})
 	}

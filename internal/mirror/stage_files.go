@@ -57,7 +57,7 @@ func (w *work) stageFiles(ctx context.Context) error {
 		if round > rounds {
 			return fmt.Errorf("%s keeps changing while it is copied: let the load end, or allow snapshots of a folder above it", pending[0].From)
 		}
-		if err := each(ctx, pending, func(ctx context.Context, c *copying) error { return w.prepare(ctx, copier, c) }); err != nil {
+		if err := providers.Each(ctx, pending, func(_ int, c *copying) error { return w.prepare(ctx, copier, c) }); err != nil {
 			return err
 		}
 		for _, c := range pending {
@@ -69,7 +69,7 @@ func (w *work) stageFiles(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := each(ctx, pending, func(ctx context.Context, c *copying) error { return w.complete(ctx, copier, c) }); err != nil {
+		if err := providers.Each(ctx, pending, func(_ int, c *copying) error { return w.complete(ctx, copier, c) }); err != nil {
 			return err
 		}
 		pending = slices.DeleteFunc(pending, func(c *copying) bool { return c.done })
@@ -203,7 +203,7 @@ func (w *work) runDistCp(ctx context.Context, shared *link, copier *tree.Copier,
 		if spare.From != "" {
 			err := w.DistCp(ctx, spare)
 			if err == nil {
-				err = each(ctx, group, func(ctx context.Context, c *copying) error { return copier.Prepare(ctx, &c.Task) })
+				err = providers.Each(ctx, group, func(_ int, c *copying) error { return copier.Prepare(ctx, &c.Task) })
 			}
 			if err != nil {
 				return err
@@ -225,7 +225,7 @@ func above(location, path string) string {
 
 // publishUnits looks at the far side a last time, and lists the moves.
 func (w *work) publishUnits(ctx context.Context, units []*copying) error {
-	err := each(ctx, units, func(ctx context.Context, c *copying) (err error) {
+	err := providers.Each(ctx, units, func(_ int, c *copying) (err error) {
 		c.far, err = tree.List(ctx, w.to.Storage, c.To)
 		return err
 	})
@@ -239,7 +239,7 @@ func (w *work) publishUnits(ctx context.Context, units []*copying) error {
 		} else if c.far.Digest() == c.Was {
 			w.staged.Moves = append(w.staged.Moves, plan.Move{From: c.Staged, To: catalog.Join(c.To, c.added)})
 		} else {
-			err = fmt.Errorf("%s has been written to since the plan: %w", c.To, errStale)
+			err = writtenError(c.To)
 		}
 	}
 	return err

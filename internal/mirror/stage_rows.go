@@ -59,8 +59,8 @@ func (w *work) stageRows(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := w.checkReplaced(ctx); err != nil || w.Action.Op == plan.Drop {
-		return err
+	if w.Action.Op == plan.Drop {
+		return w.checkReplaced(ctx)
 	}
 	if w.spec.Kind().IsTransactional() {
 		var err error
@@ -139,10 +139,18 @@ func (w *work) verify(ctx context.Context, source *catalog.Table, before string)
 	return err
 }
 
-// checkReplaced makes sure that the transactional table that is to go has not been written to
-// since the plan. It keeps writers out from here until Discard.
+// checkReplaced makes sure that neither the table that is to go nor the new one's folder has
+// been written to since the plan. It keeps transactions out from here until Discard.
 func (w *work) checkReplaced(ctx context.Context) error {
-	if w.Action.Op != plan.Drop || !w.Action.Before.Table.Kind().IsTransactional() {
+	old := w.Action.Before.Table
+	if !old.Kind().IsTransactional() || !catalog.SameLocation(old.Folder(), w.spec.Folder()) {
+		if now, err := digestAt(ctx, w.to, w.spec.Folder()); err != nil {
+			return err
+		} else if now != w.Rows.Was {
+			return writtenError(w.spec.Folder())
+		}
+	}
+	if !old.Kind().IsTransactional() {
 		return nil
 	}
 	name, want := w.Action.From.Table(), w.Rows.WasMark
@@ -164,7 +172,7 @@ func (w *work) checkReplaced(ctx context.Context) error {
 	w.locks.Store(w.ID, func() { close(release); <-released })
 	now, err := currentMark(ctx, w.to, name)
 	if err == nil && now != want {
-		err = fmt.Errorf("%s has been written to since the plan, and is left as it is: %w", name, errStale)
+		err = writtenError(name.String())
 	}
 	return err
 }

@@ -78,6 +78,10 @@ func (p *planner) translate(t *table) {
 func (p *planner) bare(source *catalog.Table) *catalog.Table {
 	t := source.Clone()
 	t.CreateTime, t.Extra, t.Storage.Extra, t.Properties = 0, nil, nil, p.keptProperties(t.Properties)
+	// This is the default, which Hive 4 takes off a table when it first writes to it.
+	if t.Storage.SerdeProperties[catalog.SerializationProperty] == "1" {
+		delete(t.Storage.SerdeProperties, catalog.SerializationProperty)
+	}
 	return t
 }
 

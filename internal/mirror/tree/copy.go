@@ -108,7 +108,9 @@ func (c *Copier) eachMissing(ctx context.Context, task *Task, work func(ctx cont
 		group.Go(func() error {
 			defer func() { <-c.Link.streams }()
 			staged := catalog.Join(task.Staged, e.Path)
-			if err := work(working, e, staged); err != nil {
+			if err := work(working, e, staged); errors.Is(err, ErrCorrupt) {
+				return errors.Join(err, c.To.Remove(ctx, staged))
+			} else if err != nil {
 				return err
 			}
 			return c.To.SetModTime(working, staged, e.Modified)
@@ -141,9 +143,7 @@ func (c *Copier) Check(ctx context.Context, task *Task) error {
 				err = verify(ctx, c.To, staged, e, want)
 			}
 		}
-		if errors.Is(err, ErrCorrupt) {
-			err = errors.Join(err, c.To.Remove(ctx, staged))
-		} else if err == nil && !e.SameFile(task.Spare.At(e.Path)) {
+		if err == nil && !e.SameFile(task.Spare.At(e.Path)) {
 			c.Progress(e.Size)
 		}
 		return err
