@@ -38,6 +38,8 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 		Lock:          "DO GET_LOCK(SHA2(?, 256), 31536000)",
 		Unlock:        "DO RELEASE_LOCK(SHA2(?, 256))",
 		AnyRow:        "SELECT 1 FROM %s WHERE %s LIMIT 1",
+		// Without these, a DELETE may scan one table once for each row of the other.
+		Delete: "DELETE %s FROM %[1]s", Once: " /*+ SUBQUERY(MATERIALIZATION) */",
 		Update: func(table, from, condition string, columns []string) string {
 			return fmt.Sprintf("UPDATE %s JOIN %s skep_s ON %s SET %s", table, from, condition, sqltarget.Assignments(table+".", columns))
 		},

@@ -38,6 +38,10 @@ type Dialect struct {
 	Lock, Unlock string
 	// LockRows keeps others from writing to a table until the transaction ends.
 	LockRows string
+	// Delete, if set, starts a DELETE from a table.
+	Delete string
+	// Once follows the SELECT of a subquery that has no index to help it, so that it runs only once.
+	Once string
 	// Overriding follows an INSERT's columns, so that it may fill one that counts by itself.
 	Overriding string
 	// AnyRow is a query with one row if the table has a row that meets a condition.

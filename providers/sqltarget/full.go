@@ -1,6 +1,7 @@
 package sqltarget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -75,7 +76,7 @@ func miscounted(want, got int64) error {
 }
 
 func (d *Dialect) delete(table Name, condition string) string {
-	return fmt.Sprintf("DELETE FROM %s WHERE %s", table, condition)
+	return fmt.Sprintf(cmp.Or(d.Delete, "DELETE FROM %s"), table) + " WHERE " + condition
 }
 
 func (d *Dialect) copy(to, from Name, columns []string, condition string) string {

@@ -119,6 +119,19 @@ FROM (SELECT %[1]s, 1 AS skep_new FROM %[3]s WHERE %[5]s IS NULL OR %[5]s IN %[6
 	return added, nil
 }
 
+// restore returns the statements that replace the touched rows with the saved ones.
+func (i increment) restore(columns []string) []string {
+	if len(i.key) > 0 {
+		added := i.matched(i.name, i.staged, i.key) + " AND NOT " + i.matched(i.name, i.saved, i.key)
+		return append([]string{i.delete(i.name, added)}, i.upsert(i.name, i.saved, i.key, columns)...)
+	}
+	return []string{
+		i.delete(i.name, fmt.Sprintf("%s IN (SELECT%s %[1]s FROM %[3]s)", i.order, i.Once, i.staged)),
+		i.delete(i.name, i.order+" IS NULL"),
+		i.copy(i.name, i.saved, columns, always),
+	}
+}
+
 // revert puts the saved rows back. The rows that leave replace the staged ones
 // as they are today, so that undoing this loses no one's edits.
 func (i increment) revert(ctx context.Context, g *generation, live *Table) error {
@@ -149,19 +162,7 @@ func (i increment) revert(ctx context.Context, g *generation, live *Table) error
 		if err != nil {
 			return 0, err
 		}
-		var statements []string
-		for _, condition := range i.touched(i.name, i.staged) {
-			if len(i.key) > 0 {
-				condition += " AND NOT " + i.matched(i.name, i.saved, i.key)
-			}
-			statements = append(statements, i.delete(i.name, condition))
-		}
-		if len(i.key) > 0 {
-			statements = append(statements, i.upsert(i.name, i.saved, i.key, columns)...)
-		} else {
-			statements = append(statements, i.copy(i.name, i.saved, columns, always))
-		}
-		statements = append(statements, i.delete(i.staged, always), i.copy(i.staged, leaving, columns, always))
+		statements := append(i.restore(columns), i.delete(i.staged, always), i.copy(i.staged, leaving, columns, always))
 		if err := Exec(ctx, tx, statements...); err != nil {
 			return 0, err
 		}
