@@ -28,7 +28,7 @@ func SQLHome(home string) string {
 	return fmt.Sprintf("/var/tmp/skep-targets-%.4x", sha256.Sum256([]byte(home)))
 }
 
-// Target is an empty database, and a user who owns it and nothing else.
+// Target is an empty database, and a user who owns it and no other.
 type Target struct {
 	Kind, Name     string
 	URL, JDBC      string
@@ -69,7 +69,7 @@ func NewTarget(t testing.TB, kind string) *Target {
 	name := UniqueName("test")
 	db := &Target{Kind: kind, Name: name, User: name, Password: rand.Text(), Port: first + SQLPorts[kind], programs: filepath.Join(SQLHome(home), "programs", "bin")}
 	scheme, driver, settings := "mysql", kind, "?rewriteBatchedStatements=true"
-	create := "CREATE DATABASE %[1]s; CREATE USER %[1]s IDENTIFIED BY '%[2]s'; GRANT ALL ON %[1]s.* TO %[1]s WITH GRANT OPTION"
+	create := "CREATE DATABASE %[1]s; CREATE USER %[1]s IDENTIFIED BY '%[2]s'; GRANT ALL ON %[1]s.* TO %[1]s WITH GRANT OPTION; GRANT PROCESS ON *.* TO %[1]s"
 	drop := "DROP DATABASE %[1]s; DROP USER %[1]s"
 	if kind == "postgres" {
 		scheme, driver, settings = kind, "postgresql", "?reWriteBatchedInserts=true"

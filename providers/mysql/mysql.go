@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"database/sql"
 	"errors"
 	"fmt"
 	"net"
@@ -37,6 +38,7 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 		About:         "SELECT VERSION(), CURRENT_USER(), NULL",
 		Lock:          "DO GET_LOCK(SHA2(?, 256), 31536000)",
 		Unlock:        "DO RELEASE_LOCK(SHA2(?, 256))",
+		Isolation:     sql.LevelRepeatableRead,
 		AnyRow:        "SELECT 1 FROM %s WHERE %s LIMIT 1",
 		// Without these, a DELETE may scan one table once for each row of the other.
 		Delete: "DELETE %s FROM %[1]s", Once: " /*+ SUBQUERY(MATERIALIZATION) */",
@@ -45,7 +47,7 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 		},
 		// A sort sees only the start of a long value.
 		Exact: sqltarget.Digest("SHA2(%s, 256)"), Equals: equals, Bytewise: "CAST(%s AS BINARY)",
-		Type: typeFor, Capacity: capacity, Swap: swapper{}, JDBC: jdbc(config),
+		Type: typeFor, Capacity: capacity, JDBC: jdbc(config),
 	})
 	target.Refine = func(ctx context.Context, s sqltarget.Session, d *sqltarget.Dialect) error {
 		var version string
@@ -58,6 +60,7 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 			server, d.Product = mariaDB, "MariaDB"
 		}
 		d.Catalog, d.DDL, d.Load = server.catalog(), ddl{sqltarget.Standard{Quote: quote}, server.collation}, insert.load
+		d.Swap = server.swapper
 		if infile && u.Query().Get("local_infile") != "false" {
 			d.Load = loadData.load
 		}

@@ -11,6 +11,7 @@ import (
 type server struct {
 	// collation compares text as Hive does: case, accents and spaces at the end all count.
 	collation string
+	swapper   swapper
 	// hasDefault and restateDefault are expressions over information_schema.columns.
 	hasDefault, restateDefault string
 }
@@ -18,11 +19,15 @@ type server struct {
 var (
 	mySQL = server{
 		collation:  "utf8mb4_0900_bin",
+		swapper:    swapper{"innodb_foreign"},
 		hasDefault: "column_default IS NOT NULL",
 		restateDefault: `CASE WHEN extra NOT LIKE '%DEFAULT_GENERATED%' THEN QUOTE(column_default)
   WHEN column_default LIKE 'CURRENT_TIMESTAMP%' THEN column_default ELSE CONCAT('(', REPLACE(column_default, '\\''', ''''), ')') END`,
 	}
-	mariaDB = server{collation: "utf8mb4_nopad_bin", hasDefault: "IFNULL(column_default, 'NULL') <> 'NULL'", restateDefault: "column_default"}
+	mariaDB = server{
+		collation: "utf8mb4_nopad_bin", swapper: swapper{"innodb_sys_foreign"},
+		hasDefault: "IFNULL(column_default, 'NULL') <> 'NULL'", restateDefault: "column_default",
+	}
 )
 
 const (

@@ -13,10 +13,13 @@ import (
 	"skep/providers/sqltarget"
 )
 
-const lockWaitTimeout = 1205
+const lockWaitTimeout, lacksPrivilege = 1205, 1227
 
 // swapper renames two tables in one statement. Grants and views go by name, and so stay.
-type swapper struct{}
+type swapper struct {
+	// innoDBKeys lists the foreign keys of all databases, also of those that the user cannot see.
+	innoDBKeys string
+}
 
 func (swapper) Like(staging, live sqltarget.Name) string {
 	return fmt.Sprintf("CREATE TABLE %s LIKE %s", staging, live)
@@ -29,7 +32,7 @@ UNION ALL SELECT 1 FROM DUAL WHERE NOT EXISTS (SELECT 1 FROM (
   UNION ALL SELECT grantee, privilege_type FROM information_schema.schema_privileges WHERE ? LIKE table_schema) AS granted
 WHERE privilege_type = 'TRIGGER' AND CAST(REPLACE(grantee, '''', '') AS BINARY) = CAST(CURRENT_USER() AS BINARY))`
 
-func (swapper) Swap(ctx context.Context, s sqltarget.Session, live, in, out sqltarget.Name, before func() error) (bool, error) {
+func (w swapper) Swap(ctx context.Context, s sqltarget.Session, live, in, out sqltarget.Name, before func() error) (bool, error) {
 	// Triggers and foreign keys would go with the old table.
 	if found, err := sqltarget.Query(ctx, s, triggers, live.Schema, live.Table, live.Schema); err != nil || len(found) > 0 {
 		return false, err
@@ -44,16 +47,30 @@ func (swapper) Swap(ctx context.Context, s sqltarget.Session, live, in, out sqlt
 	if staged, err := definition(ctx, s, in); err != nil || staged != old {
 		return false, err
 	}
+	if clear, err := w.unhindered(ctx, s, live); errors.Is(err, &mysql.MySQLError{Number: lacksPrivilege}) {
+		return false, nil
+	} else if !clear {
+		return false, err
+	}
 	if err := before(); err != nil {
 		return false, err
 	}
 	// The rename waits for the transactions that have read the table, and new readers wait behind it.
-	err = sqltarget.Exec(ctx, s, "SET lock_wait_timeout = 2", fmt.Sprintf("RENAME TABLE %s TO %s, %s TO %[1]s", live, out, in))
+	err = sqltarget.Exec(ctx, s, fmt.Sprint("SET lock_wait_timeout = ", sqltarget.Patience.Seconds()), fmt.Sprintf("RENAME TABLE %s TO %s, %s TO %[1]s", live, out, in))
 	reset := sqltarget.Exec(ctx, s, "SET lock_wait_timeout = DEFAULT")
 	if errors.Is(err, &mysql.MySQLError{Number: lockWaitTimeout}) {
 		return false, reset
 	}
 	return true, cmp.Or(err, reset)
+}
+
+// unhindered looks at what only the PROCESS privilege shows.
+func (w swapper) unhindered(ctx context.Context, s sqltarget.Session, live sqltarget.Name) (bool, error) {
+	found, err := sqltarget.Query(ctx, s, "SELECT 1 FROM information_schema."+w.innoDBKeys+" WHERE ref_name = ?", live.Schema+"/"+live.Table)
+	if err != nil || len(found) > 0 {
+		return false, err
+	}
+	return sqltarget.Outlast(ctx, s, "SELECT CONCAT(trx_mysql_thread_id, ' ', trx_started) FROM information_schema.innodb_trx WHERE trx_mysql_thread_id NOT IN (0, CONNECTION_ID())")
 }
 
 // A character set is spelled out or not, by how the column came to be; its collation implies it.

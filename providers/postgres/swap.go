@@ -31,7 +31,7 @@ func (swapper) Swap(ctx context.Context, tx sqltarget.Session, live, in, out sql
 		if err != nil || len(staged.ties)+len(staged.views) > 0 || !reflect.DeepEqual(old.traits, staged.traits) {
 			return false, err
 		}
-		if ended, err := awaitSnapshots(ctx, tx); !ended {
+		if ended, err := sqltarget.Outlast(ctx, tx, snapshots); !ended {
 			return false, err
 		}
 		build, renames := indexLike(old, staged, live, in)
@@ -106,24 +106,10 @@ func grantLike(old, staged belongings, in sqltarget.Name) []string {
 	return statements
 }
 
-const (
-	patience = 2 * time.Second
-	pause    = 50 * time.Millisecond
-)
-
-// awaitSnapshots reports whether the transactions that are reading now end soon.
-// They may have begun before the staged rows came, and would find the new table empty.
-func awaitSnapshots(ctx context.Context, tx sqltarget.Session) (bool, error) {
-	const reading = `SELECT virtualxid FROM pg_locks JOIN pg_stat_activity USING (pid)
+// snapshots lists the transactions that are reading in this database, but for autovacuum's and those of other exports.
+const snapshots = `SELECT virtualxid FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE virtualxid = virtualtransaction AND datname = current_database() AND backend_xmin IS NOT NULL AND usesysid IS NOT NULL
 AND application_name <> 'skep' AND pid <> pg_backend_pid()`
-	waiting, err := sqltarget.Strings(ctx, tx, reading)
-	for deadline := time.Now().Add(patience); len(waiting) > 0 && time.Now().Before(deadline); {
-		time.Sleep(pause)
-		waiting, err = sqltarget.Strings(ctx, tx, "SELECT virtualxid FROM pg_locks WHERE virtualxid = ANY (string_to_array($1, ' '))", strings.Join(waiting, " "))
-	}
-	return len(waiting) == 0 && err == nil, err
-}
 
 // exchange runs the renames and points the views at the new table. Readers queue
 // behind its locks, so it never waits long for one, nor until a deadlock ends a reader.
@@ -134,7 +120,7 @@ func exchange(ctx context.Context, tx sqltarget.Session, old belongings, live sq
 	}
 	// Defining a view locks it, and readers lock a view before its table.
 	locks := slices.Concat([]string{"SET LOCAL lock_timeout = '300ms'"}, views, []string{"LOCK TABLE " + live.String()})
-	for deadline := time.Now().Add(patience); !done && err == nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(sqltarget.Patience); !done && err == nil && time.Now().Before(deadline); {
 		done, err = attempt(ctx, tx, func() (bool, error) {
 			const lockNotAvailable, deadlock = "55P03", "40P01"
 			err := sqltarget.Exec(ctx, tx, locks...)

@@ -28,7 +28,7 @@ func (l *loader) load(ctx context.Context, conn *sql.Conn, table string, slots [
 	return sqltarget.Chunks(source, slots, chunkBytes, func(values []any) error {
 		l.turn.Lock()
 		defer l.turn.Unlock()
-		return sqltarget.Transact(ctx, conn, func(sqltarget.Session) error {
+		return sqltarget.Transact(ctx, conn, sql.LevelDefault, func(sqltarget.Session) error {
 			return conn.Raw(func(raw any) error { return insertAll(raw.(driver.Conn), insert, slots, values) })
 		})
 	})

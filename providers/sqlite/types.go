@@ -34,7 +34,7 @@ func capacity(text string) (sqltarget.Capacity, bool) {
 		return sqltarget.Capacity{Class: sqltarget.Text}, true
 	case has("blob"):
 		return sqltarget.Capacity{Class: sqltarget.Binary}, true
-	case has("real"), has("floa"), has("doub"):
+	case has("real"), has("floa"), has("double"):
 		return sqltarget.Capacity{Class: sqltarget.Float, Bits: 64, NoNaN: true, Rounds: true}, true
 	}
 	switch name.Words {

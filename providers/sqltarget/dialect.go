@@ -38,6 +38,8 @@ type Dialect struct {
 	Lock, Unlock string
 	// LockRows keeps others from writing to a table until the transaction ends.
 	LockRows string
+	// Isolation, where there is no LockRows, makes a transaction lock the rows that it copies.
+	Isolation sql.IsolationLevel
 	// Delete, if set, starts a DELETE from a table.
 	Delete string
 	// Once follows the SELECT of a subquery that has no index to help it, so that it runs only once.

@@ -95,8 +95,8 @@ func count(ctx context.Context, s Session, table Name, condition string) (n int6
 }
 
 // Transact commits what work does, or nothing.
-func Transact(ctx context.Context, conn *sql.Conn, work func(tx Session) error) error {
-	tx, err := conn.BeginTx(ctx, nil)
+func Transact(ctx context.Context, conn *sql.Conn, isolation sql.IsolationLevel, work func(tx Session) error) error {
+	tx, err := conn.BeginTx(ctx, &sql.TxOptions{Isolation: isolation})
 	if err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func (v *visit) rename(ctx context.Context, g *generation, live *Table, witness 
 		return nil
 	}
 	if v.AtomicDDL {
-		err = Transact(ctx, v.conn, func(tx Session) (err error) {
+		err = Transact(ctx, v.conn, v.Isolation, func(tx Session) (err error) {
 			if done, err = work(tx, func() error { return turn(tx) }); err != nil || !done {
 				return err
 			}
@@ -167,7 +167,7 @@ func (v *visit) rewrite(ctx context.Context, g *generation, live *Table, ready f
 	}
 	after = append(after, r.shrink...)
 	if v.AtomicDDL {
-		return Transact(ctx, v.conn, func(tx Session) error {
+		return Transact(ctx, v.conn, v.Isolation, func(tx Session) error {
 			if err := before(tx); err != nil {
 				return err
 			}
@@ -180,7 +180,7 @@ func (v *visit) rewrite(ctx context.Context, g *generation, live *Table, ready f
 	if err := before(v.conn); err != nil {
 		return err
 	}
-	if err := Transact(ctx, v.conn, rows); err != nil {
+	if err := Transact(ctx, v.conn, v.Isolation, rows); err != nil {
 		return err
 	}
 	return Exec(ctx, v.conn, after...)

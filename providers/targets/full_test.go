@@ -159,10 +159,15 @@ ALTER VIEW seen SET (security_barrier); ALTER DEFAULT PRIVILEGES GRANT DELETE ON
 			}
 		}
 		next := w.export("2|b")
-		check("b")
-		if !w.is("sqlite") && slices.Equal(w.identity(), identity) {
-			w.Error("the rows were copied, where a rename would do")
+		// Another test's long transaction on the same server may stand in the way of a rename.
+		for tries := 0; !w.is("sqlite") && slices.Equal(w.identity(), identity); tries++ {
+			if tries == 5 {
+				w.Fatal("the rows were copied, where a rename would do")
+			}
+			w.revert(next)
+			w.publish(next)
 		}
+		check("b")
 		w.revert(next)
 		check("a")
 		w.publish(next)
@@ -204,6 +209,17 @@ func TestForeignKeysSurvive(t *testing.T) {
 		if w.equal(w.sql("SELECT * FROM follower"), "2"); !w.survey().Cascades {
 			w.Error("the cascade is not seen")
 		}
+	})
+}
+
+func TestAForeignKeyFromAHiddenDatabaseSurvives(t *testing.T) {
+	on(t, []string{"mysql", "mariadb"}, func(w *world) {
+		w.want.Key = []string{"id"}
+		w.export("1|a")
+		hidden := testcluster.NewTarget(w, w.db.Kind).Admin()
+		hidden.Query(w, "CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES "+w.db.Name+".t (id))")
+		w.export("2|b")
+		hidden.Query(w, "INSERT INTO child VALUES (2)")
 	})
 }
 

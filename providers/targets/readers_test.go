@@ -82,17 +82,25 @@ func TestALongTransactionNeitherBlocksTheSwitchNorFindsTheTableEmpty(t *testing.
 	on(t, []string{"postgres", "mysql", "mariadb"}, func(w *world) {
 		w.export("1|old")
 		ask := w.session()
-		begin := "BEGIN; SELECT v FROM t"
+		begin := "START TRANSACTION WITH CONSISTENT SNAPSHOT; SELECT 1"
 		if w.is("postgres") {
-			begin = "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 'old'"
+			begin = "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1"
 		}
-		w.equal([]string{ask(begin)}, "old")
-		w.export("1|new")
-		w.equal([]string{ask("SELECT max(v) FROM t"), ask("COMMIT; SELECT concat('then ', v) FROM t")}, "old", "then new")
+		across := func(old, next string) {
+			w.Helper()
+			w.equal([]string{ask(begin)}, "1")
+			w.export("1|" + next)
+			w.equal([]string{ask("SELECT max(v) FROM t"), ask("COMMIT; SELECT concat('then ', v) FROM t")}, old, "then "+next)
+		}
+		across("old", "new")
 		if w.is("postgres") { // now it holds a lock, but no snapshot
 			w.equal([]string{ask("BEGIN; SELECT v FROM t")}, "new")
 			w.export("1|newer")
 			w.holds("1|newer")
+		} else { // now skep cannot see it
+			w.db.Admin().Query(w, "REVOKE PROCESS ON *.* FROM "+w.db.User)
+			w.target = w.open(w.db.URL)
+			across("new", "newer")
 		}
 	})
 }
