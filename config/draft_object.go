@@ -62,15 +62,15 @@ func (d *Draft) addLifecycle(block Block) {
 }
 
 // Draft is the block that declares the database.
-func (db Database) Draft(name Naming) Draft {
-	d := db.draft()
-	d.setName("name", db.Database.Name, 0)
-	d.setText("comment", db.Database.Comment)
-	d.setText("location", db.Database.Location)
-	d.setText("managed_location", db.Database.ManagedLocation)
-	d.setText("owner", db.Database.Owner)
-	d.setProperties(db.Database.Properties, db.Block, name)
-	return d
+func (d Database) Draft(name Naming) Draft {
+	draft := d.draft()
+	draft.setName("name", d.Database.Name, 0)
+	draft.setText("comment", d.Database.Comment)
+	draft.setText("location", d.Database.Location)
+	draft.setText("managed_location", d.Database.ManagedLocation)
+	draft.setText("owner", d.Database.Owner)
+	draft.setProperties(d.Database.Properties, d.Block, name)
+	return draft
 }
 
 // Draft is the block that declares the table or view, without partitions and renames.
