@@ -65,7 +65,6 @@ func TestTheURLStaysSecret(t *testing.T) {
 	expectNoFileHolds(t, w.Dir, w.db.Password)
 }
 
-// expectNoFileHolds looks at plain bytes. Compressed files hold only what show -json prints.
 func expectNoFileHolds(t *testing.T, dir, secret string) {
 	t.Helper()
 	files := 0

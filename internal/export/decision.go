@@ -45,12 +45,15 @@ func (e Exporter) decide(ctx context.Context, o order, planned Planned) (*decisi
 			return nil, err
 		}
 	}
+	if err := e.checkZone(d); err != nil {
+		return nil, err
+	}
 	if d.target, err = e.Target(b.Target); err != nil {
 		return nil, err
 	}
 	d.mark = providers.Mark{
 		Source: d.source.identity(b.From), Selection: d.selection(false),
-		Version: digest(d.source.version, shapeOf(d.table), b.Where, e.configuredZone(b.Cluster)),
+		Version: digest(d.source.version, shapeOf(d.table), b.Where, e.clusterBlock(b.Cluster).TimeZone),
 	}
 	return d, atTarget(b.Target, b.Table, d.compare(ctx))
 }

@@ -245,6 +245,19 @@ func TestPartitionsArriveInTheSameApply(t *testing.T) {
 	w.expect("1,1,a,2026-01-01 2,2,b,2026-01-02 3,3,c,2026-01-03 4,4,d,-")
 }
 
+func TestARenamedSourceKeepsItsWatermark(t *testing.T) {
+	w := newWorld(t, sqlite(t), keyless+"table = \"orders\"\n")
+	first := w.add("1,1,a")
+	w.Apply()
+	w.remove(first)
+	w.add("2,2,b")
+	w.edit(`"sales" "orders" {`, `"sales" "sold" {`+"\nrenamed_from = \"orders\"", "table.sales.orders", "table.sales.sold")
+	w.Apply()
+	w.expect("1,1,a 2,2,b")
+	w.edit(`renamed_from = "orders"`, "")
+	w.Settled()
+}
+
 func TestEstimateOfText(t *testing.T) {
 	w := newWorld(t, sqlite(t), "on_apply = false\n")
 	w.Apply()
@@ -266,11 +279,14 @@ func TestRefusals(t *testing.T) {
 		"has no table sales.order":              func(w *world) { w.edit("= table.sales.orders", `= "sales.order"`) },
 		"holds Delta's metadata":                func(w *world) { w.Write("data/_delta_log/0.json", "{}") },
 		"holds the transactional folder":        func(w *world) { w.Write("data/delta_0000001_0000001/bucket_0", "1,1,a") },
-		"needs incremental_column":              func(w *world) { w.set(`mode = "incremental"`) },
-		`It needs mode = "incremental"`:         func(w *world) { w.set(`incremental_column = "id"`) },
-		"It takes a target":                     func(w *world) { w.edit("to = target.t", `to = "t"`) },
-		`It needs engine = "spark"`:             func(w *world) { w.set(`spark_command = ["x"]`) },
-		"declare the export into orders":        func(w *world) { w.Write("more.hcl", "export \"b\" {\nfrom = \"x.Orders\"\nto = target.t\n}") },
+		`"Mars/Olympus", is not known`: func(w *world) {
+			w.edit(`{ metastore = "embedded:.sandbox" }`, "{\nmetastore = \"embedded:.sandbox\"\ntime_zone = \"Mars/Olympus\"\n}")
+		},
+		"needs incremental_column":       func(w *world) { w.set(`mode = "incremental"`) },
+		`It needs mode = "incremental"`:  func(w *world) { w.set(`incremental_column = "id"`) },
+		"It takes a target":              func(w *world) { w.edit("to = target.t", `to = "t"`) },
+		`It needs engine = "spark"`:      func(w *world) { w.set(`spark_command = ["x"]`) },
+		"declare the export into orders": func(w *world) { w.Write("more.hcl", "export \"b\" {\nfrom = \"x.Orders\"\nto = target.t\n}") },
 		"set engine = \"spark\"": func(w *world) {
 			w.edit(`delimiter = ","`, `properties = { "spark.sql.sources.provider" = "delta" }`)
 		},

@@ -3,6 +3,7 @@
 package export_test
 
 import (
+	"fmt"
 	"testing"
 
 	"skep/internal/testcluster"
@@ -89,7 +90,10 @@ func TestTimeZone(t *testing.T) {
 	w.export("instants", "")
 	w.Apply()
 	w.expect(w.hive("SELECT CAST(seen AS string) FROM instants")[0][0])
-	w.Write("cluster.hcl", "cluster \"c\" {\nconf_dir = \""+w.c.ConfDir+"\"\ntime_zone = \"Asia/Tokyo\"\n}\n")
+	const cluster = "cluster \"c\" {\nmetastore = %q\n%s\n}\n"
+	w.Write("cluster.hcl", fmt.Sprintf(cluster, w.c.Metastore, ""))
+	w.refuses("plan", "a time_zone")
+	w.Write("cluster.hcl", fmt.Sprintf(cluster, w.c.Metastore, `time_zone = "Asia/Tokyo"`))
 	w.Apply()
 	w.expect(w.spark("SET spark.sql.session.timeZone=Asia/Tokyo", "SELECT CAST(seen AS string) FROM instants")[0][0])
 }
