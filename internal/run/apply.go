@@ -106,7 +106,7 @@ func (r *Run) replan(ctx context.Context, approved *plan.Plan) (*plan.Plan, erro
 	}
 	for _, a := range p.Actions {
 		if a.Blocked() || !slices.ContainsFunc(approved.Actions, func(shown *plan.Action) bool {
-			return shown.Op == a.Op && shown.Key == a.Key && shown.Rewinds == a.Rewinds && reflect.DeepEqual(shown.Changes(), a.Changes())
+			return shown.Op == a.Op && shown.Key == a.Key && sameRewind(shown, a) && reflect.DeepEqual(shown.Changes(), a.Changes())
 		}) {
 			return nil, fmt.Errorf("the interrupted run is settled, and that changes the plan for %s: %w", a.Address, apply.ErrStale)
 		}

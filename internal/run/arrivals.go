@@ -110,6 +110,10 @@ func (in *inspection) clear(ctx context.Context, c *providers.Cluster, a *plan.A
 	if exists, err := providers.Exists(ctx, c.Storage, folder); err != nil || !exists || in.isVacated(folder) {
 		return err
 	}
+	// They may be its own, which a half-done action has yet to take away. Apply looks again then.
+	if slices.ContainsFunc(in.plan.Interrupted, func(half *plan.Action) bool { return half.Key == a.Key }) {
+		return nil
+	}
 	user, err := in.otherUser(ctx, c, folder, func(p place) bool {
 		leaves := in.leaving[p.user]
 		return leaves != nil && leaves.Op == plan.Drop || !catalog.Within(p.location, folder) || p.user == a.Key

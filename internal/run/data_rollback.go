@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -65,10 +66,10 @@ func (r *Run) rewind(ctx context.Context, checkpoint int, layout *plan.Layout, p
 		case inventory.Unprotected != "":
 			notice("keeps its data, because " + inventory.Unprotected)
 		case slices.ContainsFunc(pending, func(intent *state.Intent) bool {
-			return intent.Action.Key == o.Past.At || intent.Action.From == o.Past.At
+			return slices.Contains([]plan.Key{o.Key, o.Past.At}, intent.Action.Key) || intent.Action.From == o.Past.At
 		}):
 			notice("its files can be compared only once the interrupted actions are finished")
-			o.Past.Moves, o.MorePartitions = nil, nil
+			o.Past.Data, o.Past.Moves, o.MorePartitions = true, nil, nil
 		default:
 			protected = append(protected, o)
 		}
@@ -86,6 +87,12 @@ func (r *Run) rewind(ctx context.Context, checkpoint int, layout *plan.Layout, p
 		return err
 	}
 	return problems.Err()
+}
+
+// sameRewind reports whether an action that is planned again does to data what was shown.
+func sameRewind(shown, a *plan.Action) bool {
+	return !a.Rewinds || reflect.DeepEqual(shown.Content, a.Content) && slices.Equal(shown.Moves, a.Moves) &&
+		slices.EqualFunc(shown.Partitions, a.Partitions, func(x, y plan.PartitionChange) bool { return x.Name == y.Name })
 }
 
 // rewindTable refuses to touch files that another table has come to read.
