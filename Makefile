@@ -29,7 +29,7 @@ test-cluster: cluster-up secured-up
 # The contract suites and an end-to-end scenario, on every version of the metastore.
 test-versions:
 	$(MAKE) cluster-up CLUSTERS='hive2 hive3 hive40 hive4'
-	trap "$(MAKE) cluster-down CLUSTERS='hive3 hive40'" EXIT; \
+	trap '$(TESTCLUSTER) down hive3 hive40' EXIT; \
 	go test -tags cluster -count=1 -p 2 -timeout 25m ./providers/hive ./providers/hiveserver ./providers/connect && \
 	go test -tags cluster -count=1 -timeout 25m -run OnEachVersion ./internal/testcluster/production
 
