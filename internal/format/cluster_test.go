@@ -288,6 +288,18 @@ func TestAlteredTables(t *testing.T) {
 	})
 }
 
+func TestORCPositionProperty(t *testing.T) {
+	testcluster.Each(t, func(t *testing.T, c *testcluster.Cluster) {
+		w := newWarehouse(t, c)
+		w.Hive(t, "USE "+w.database, "CREATE EXTERNAL TABLE written (a string, b string) STORED AS ORC", "INSERT INTO written VALUES ('a', 'b')")
+		for _, value := range []string{"true", "false"} {
+			w.Hive(t, "CREATE EXTERNAL TABLE "+w.database+".swapped_"+value+" (b string, a string) STORED AS ORC LOCATION '"+
+				w.source("written").Table.Folder()+"' TBLPROPERTIES ('orc.force.positional.evolution' = '"+value+"')")
+			w.agree(t, "swapped_"+value, false)
+		}
+	})
+}
+
 func TestPartitionsOfOtherShapes(t *testing.T) {
 	testcluster.Each(t, func(t *testing.T, c *testcluster.Cluster) {
 		t.Parallel()

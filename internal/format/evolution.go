@@ -84,12 +84,12 @@ func (s *Scan) orcByPosition(stored []catalog.Field, setting string) (columns, f
 		input.Fail("the file holds the events of a transactional table, but %s is not one", t.Name)
 	case !slices.ContainsFunc(stored, func(f catalog.Field) bool { return !positionalName.MatchString(f.Name) }):
 		return true, true // early versions of Hive wrote no real names
+	case s.source.Generation >= 4 && !isSparks(t):
+		return true, false // whatever the table's property says
 	case setting != "":
 		return strings.EqualFold(setting, "true"), false
 	case s.source.Generation == 2, isSparks(t):
 		return false, false
-	case s.source.Generation >= 4:
-		return true, false
 	}
 	// Between those, it depends on the vendor.
 	for i, declared := range s.all[:s.firstKey] {
