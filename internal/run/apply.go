@@ -20,6 +20,14 @@ import (
 // ErrBlocked refuses a plan with hazards.
 var ErrBlocked = errors.New("the plan has hazards that are not allowed; nothing was changed")
 
+// Replanned is the error of an Apply that has settled an interrupted run, and
+// then found other work than was approved. Plan is that work.
+type Replanned struct{ Plan *plan.Plan }
+
+func (*Replanned) Error() string {
+	return "The interrupted actions are settled, and that changes the plan."
+}
+
 // recheckAfter is the age from which a plan's folders are checked again for other users.
 const recheckAfter = time.Minute
 
@@ -104,11 +112,16 @@ func (r *Run) replan(ctx context.Context, approved *plan.Plan) (*plan.Plan, erro
 	if err != nil {
 		return nil, err
 	}
+	shown := map[plan.Key][]*plan.Action{}
+	for _, a := range approved.Actions {
+		shown[a.Key] = append(shown[a.Key], a)
+	}
 	for _, a := range p.Actions {
-		if a.Blocked() || !slices.ContainsFunc(approved.Actions, func(shown *plan.Action) bool {
-			return shown.Op == a.Op && shown.Key == a.Key && sameRewind(shown, a) && reflect.DeepEqual(shown.Changes(), a.Changes())
+		if a.Blocked() || !slices.ContainsFunc(shown[a.Key], func(shown *plan.Action) bool {
+			return shown.Op == a.Op && sameRewind(shown, a) && len(shown.Partitions) == len(a.Partitions) &&
+				(shown.Content == nil) == (a.Content == nil) && reflect.DeepEqual(shown.Changes(), a.Changes())
 		}) {
-			return nil, fmt.Errorf("the interrupted run is settled, and that changes the plan for %s: %w", a.Address, apply.ErrStale)
+			return nil, &Replanned{p}
 		}
 	}
 	p.ID = approved.ID

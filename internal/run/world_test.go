@@ -128,6 +128,10 @@ func (w *world) try(request run.Request) (*plan.Plan, int, error) {
 		return nil, 0, err
 	}
 	result, err := r.Apply(ctx, p, nil)
+	if replanned, ok := errors.AsType[*run.Replanned](err); ok {
+		p = replanned.Plan
+		result, err = r.Apply(ctx, p, nil)
+	}
 	if err != nil {
 		return p, 0, fmt.Errorf("%w\n%s", err, describe(p))
 	}
