@@ -38,10 +38,13 @@ type Step struct {
 	Constraints *Swap[[]catalog.Constraint] `json:"constraints,omitempty"`
 	Statistics  *Swap[[]catalog.Statistics] `json:"statistics,omitempty"`
 	// Of and Keys are the name and the partition keys of the table that the last three belong to.
-	Of     catalog.Name     `json:"of,omitzero"`
-	Keys   []catalog.Column `json:"keys,omitempty"`
-	Moves  []Move           `json:"moves,omitempty"`
-	Switch *Switch          `json:"switch,omitempty"`
+	Of    catalog.Name     `json:"of,omitzero"`
+	Keys  []catalog.Column `json:"keys,omitempty"`
+	Moves []Move           `json:"moves,omitempty"`
+	// Merge: the moves are of the table's own folders, and take along what jobs
+	// write there meanwhile. With Keys, partitions that jobs have added follow too.
+	Merge  bool    `json:"merge,omitempty"`
+	Switch *Switch `json:"switch,omitempty"`
 	// Undo follows the reverse of a drop, and brings back what went with it.
 	Undo []Step `json:"undo,omitempty"`
 }
@@ -64,7 +67,7 @@ func (s Step) Reverse() []Step {
 	r := Step{
 		Database: s.Database.reverse(), Table: s.Table.reverse(), Directory: s.Directory.reverse(),
 		Partitions: s.Partitions.reverse(), Constraints: s.Constraints.reverse(), Statistics: s.Statistics.reverse(),
-		Of: s.Of, Keys: s.Keys, Moves: ReverseMoves(s.Moves),
+		Of: s.Of, Keys: s.Keys, Moves: ReverseMoves(s.Moves), Merge: s.Merge,
 	}
 	if s.Switch != nil {
 		r.Switch = new(s.Switch.Reverse())

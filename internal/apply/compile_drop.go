@@ -158,7 +158,9 @@ func (b *builder) unpark(ctx context.Context, back []plan.Move) error {
 	if err := b.loadPartitions(ctx); err != nil {
 		return err
 	}
-	b.become(plan.Overlay(b.table, a.Remains.Parked, a.After.Table), back)
+	if err := b.become(ctx, plan.Overlay(b.table, a.Remains.Parked, a.After.Table), back); err != nil {
+		return err
+	}
 	home := plan.ReverseMoves(a.Remains.Moves)
 	b.alterPartitions(func(p *catalog.Partition) *catalog.Partition { return a.Follow(relocated(p, home)) })
 	return nil

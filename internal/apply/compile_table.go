@@ -106,10 +106,7 @@ func (b *builder) updateTable(ctx context.Context) error {
 	b.add(constraintSteps(drop, nil)...)
 	var moves []plan.Move
 	if a.FolderMove != nil {
-		var err error
-		if moves, err = b.existing(ctx, *a.FolderMove); err != nil {
-			return err
-		}
+		moves = []plan.Move{*a.FolderMove}
 	}
 	if err := b.displace(ctx); err != nil {
 		return err
@@ -121,10 +118,16 @@ func (b *builder) updateTable(ctx context.Context) error {
 		interim.SetKind(catalog.External)
 		delete(interim.Properties, catalog.PurgeProperty)
 	}
-	b.become(interim, moves)
+	if err := b.become(ctx, interim, moves); err != nil {
+		return err
+	}
 	b.add(statisticsSteps(after.Name, statistics)...)
 	if err := b.followPartitions(ctx); err != nil {
 		return err
+	}
+	if len(moves) > 0 {
+		// Jobs have had the old location until now.
+		b.add(plan.Step{Moves: moves, Merge: true, Of: after.Name, Keys: after.PartitionKeys})
 	}
 	if interim != after {
 		b.alter(after)
@@ -136,7 +139,16 @@ func (b *builder) updateTable(ctx context.Context) error {
 
 // become alters the table into after and moves its folders, without giving the
 // metastore a reason to move anything itself.
-func (b *builder) become(after *catalog.Table, moves []plan.Move) {
+func (b *builder) become(ctx context.Context, after *catalog.Table, moves []plan.Move) error {
+	var merges []plan.Step
+	for _, move := range moves {
+		merges = []plan.Step{{Moves: moves, Merge: true}}
+		if filled, err := HoldsFiles(ctx, b.cluster.Storage, move.To); err != nil {
+			return err
+		} else if filled && !slices.Contains(b.Action.Displace, move.To) {
+			return staleError(b.Action.From, move.To+" has files now")
+		}
+	}
 	before := b.table
 	switch {
 	case before.Kind().IsTransactional():
@@ -144,8 +156,8 @@ func (b *builder) become(after *catalog.Table, moves []plan.Move) {
 		if len(moves) > 0 || !plan.SameTable(before, after) {
 			b.alter(after)
 		}
-		b.move(moves)
-		return
+		b.add(merges...)
+		return nil
 	case before.Name != after.Name && !before.IsView() && (!before.IsExternal() || before.Properties[catalog.TranslatedProperty] != ""):
 		pinned := before.Clone()
 		pinned.SetKind(catalog.External)
@@ -154,10 +166,11 @@ func (b *builder) become(after *catalog.Table, moves []plan.Move) {
 		renamed.Name = after.Name
 		b.alter(renamed)
 	}
-	b.move(moves)
+	b.add(merges...)
 	if !plan.SameTable(b.table, after) || b.table.ExpandedText != after.ExpandedText {
 		b.alter(after)
 	}
+	return nil
 }
 
 // constraintsAround returns the constraints to take off for a change of columns,

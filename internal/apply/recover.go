@@ -101,16 +101,33 @@ func (t *task) undo(ctx context.Context, inclusive bool, cause error) error {
 		t.Step--
 	}
 	t.Undoing = true
-	for ; t.Step >= 0; t.Step-- {
+	for partly := inclusive; t.Step >= 0; t.Step, partly = t.Step-1, false {
 		if err := t.journal.Advance(t.Intent); err != nil {
 			return errors.Join(cause, err)
 		}
-		for _, step := range t.Steps[t.Step].Reverse() {
-			if err := t.take(ctx, step, true); err != nil {
-				return fmt.Errorf("%w; taking back what was done failed too, and the next run tries that again: %w", cause, err)
-			}
+		if err := t.takeBack(ctx, t.Steps[t.Step], partly); err != nil {
+			return fmt.Errorf("%w; taking back what was done failed too, and the next run tries that again: %w", cause, err)
 		}
 	}
 	t.discard(ctx)
 	return cmp.Or(t.journal.Conclude(t.Intent, cause), cause)
+}
+
+// takeBack reverses a step. partly: it may not have been taken whole.
+func (t *task) takeBack(ctx context.Context, step plan.Step, partly bool) error {
+	// Where a job has filled both ends of a move, only the way forward tells whether it was made.
+	counted := step.Moves != nil && !step.Merge
+	if counted && partly {
+		done, err := t.movesDone(ctx, step.Moves)
+		if err != nil || done == 0 {
+			return err
+		}
+		step.Moves = step.Moves[:done]
+	}
+	for _, reverse := range step.Reverse() {
+		if err := t.take(ctx, reverse, !counted); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -68,6 +68,8 @@ func (t *task) do(ctx context.Context, s plan.Step, again bool) error {
 		return t.doConstraints(ctx, s.Constraints.From, s.Constraints.To)
 	case s.Statistics != nil && len(s.Statistics.To) > 0:
 		return t.cluster.Metastore.SetStatistics(ctx, s.Of, s.Statistics.To)
+	case s.Merge:
+		return t.doMerges(ctx, s)
 	case s.Switch != nil:
 		switcher, err := t.switcher(*s.Switch)
 		if err != nil {
@@ -85,7 +87,7 @@ func (t *task) look(ctx context.Context, s plan.Step) (Standing, error) {
 		return t.lookDatabase(ctx, s.Database.From, s.Database.To)
 	case s.Table != nil:
 		return t.lookTable(ctx, s.Table.From, s.Table.To)
-	case s.Moves != nil:
+	case s.Moves != nil && !s.Merge:
 		done, err := t.movesDone(ctx, s.Moves)
 		return standingOf(done > 0, done == len(s.Moves)), err
 	case s.Switch != nil:

@@ -11,6 +11,8 @@ import (
 	"skep/providers"
 )
 
+var errOccupied = errors.New("there are files there already")
+
 func (t *task) doMoves(ctx context.Context, moves []plan.Move, again bool) error {
 	if again {
 		done, err := t.movesDone(ctx, moves)
@@ -19,8 +21,12 @@ func (t *task) doMoves(ctx context.Context, moves []plan.Move, again bool) error
 		}
 		moves = moves[done:]
 	}
+	put := moveInto
+	if t.Undoing {
+		put = merge // a job may have written where the files were
+	}
 	for _, move := range moves {
-		if err := moveInto(ctx, t.cluster.Storage, move); err != nil {
+		if err := put(ctx, t.cluster.Storage, move); err != nil {
 			return fmt.Errorf("moving %s to %s: %w", move.From, move.To, err)
 		}
 	}
@@ -42,7 +48,7 @@ func moveInto(ctx context.Context, s providers.Storage, move plan.Move) error {
 			return err
 		}
 		if err = removeEmpty(ctx, s, move.To); errors.Is(err, providers.ErrNotEmpty) {
-			return errors.New("there are files there already")
+			return errOccupied
 		}
 	default:
 		return err
@@ -116,6 +122,8 @@ func (t *task) movesDone(ctx context.Context, moves []plan.Move) (int, error) {
 			return 0, err
 		} else if !arrived {
 			continue
+		} else if slices.ContainsFunc(t.Quarantine, func(own string) bool { return catalog.SameLocation(catalog.Parent(move.To), own) }) {
+			return i + 1, nil // nobody else puts anything there
 		}
 		stayed, err := providers.Exists(ctx, s, move.From)
 		// What is at a target that an earlier move clears may be what was there before.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"path"
 	"strings"
 )
@@ -119,4 +120,14 @@ func Ancestry(location string) []string {
 		ancestry = append(ancestry, filesystem+above)
 	}
 	return ancestry
+}
+
+// CopyName returns another name for a file. It keeps the start and the end, which
+// may tell the bucket, the compression, or that the file is hidden.
+func CopyName(name string, number int) string {
+	if !IsHidden(name) && (name[0] < '0' || name[0] > '9') {
+		return fmt.Sprintf("copy%d-%s", number, name)
+	}
+	stem, _, _ := strings.Cut(name, ".")
+	return fmt.Sprintf("%s_copy_%d%s", stem, number, name[len(stem):])
 }

@@ -2,7 +2,6 @@ package register
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -211,10 +210,6 @@ func (l *load) freeName(folder, name string) string {
 			return location
 		}
 		l.copies[first]++
-		if stem, extension, dotted := strings.Cut(name, "."); name[0] < '0' || name[0] > '9' {
-			location = catalog.Join(folder, fmt.Sprintf("copy%d-%s", l.copies[first], name))
-		} else if location = catalog.Join(folder, fmt.Sprintf("%s_copy_%d", stem, l.copies[first])); dotted {
-			location += "." + extension
-		}
+		location = catalog.Join(folder, catalog.CopyName(name, l.copies[first]))
 	}
 }

@@ -39,6 +39,8 @@ type battle struct {
 	random *rand.Rand
 	faults map[string]func() *fuse
 	now    workload
+	// loads are the other client's files, by the stamp that it has given their table.
+	loads map[string][]string
 }
 
 const sigkill = "SIGKILL"
@@ -46,7 +48,7 @@ const sigkill = "SIGKILL"
 func (c *campaign) fight(t *rapid.T, w, far *world, more map[string]func() *fuse) {
 	w.far, far.db, far.settings.Name = far, w.db, "far"
 	w.watched = catalog.Join(w.other.Server.DatabaseFolder(w.db), "landing")
-	b := &battle{campaign: c, story: newStory(t, w), faults: maps.Clone(faults), now: workload{mode: 0o755}}
+	b := &battle{campaign: c, story: newStory(t, w), faults: maps.Clone(faults), now: workload{mode: 0o755}, loads: map[string][]string{}}
 	b.random = rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	b.faults[sigkill], b.faults["another client"] = nil, func() *fuse {
 		return &fuse{fault: func(_ effect, write func() error) error { b.meddle(); return write() }}
@@ -80,10 +82,43 @@ func (b *battle) meddle() {
 	for _, t := range tables {
 		switch {
 		case t.IsView() || t.Name.Table == "reg":
+		case t.Properties["stamp"] == "":
+			b.alter(t, func(t *catalog.Table) { t.SetProperty("stamp", b.fresh("table")) })
+			if t.Name.Table == "src" {
+				b.load(t, "job0")
+			}
 		case b.random.IntN(4) == 0:
 			b.alter(t, func(t *catalog.Table) { t.SetProperty(b.fresh("theirs"), "1") })
 		default:
-			b.load(t, fmt.Sprint("job", b.random.IntN(3)))
+			if file := b.load(t, fmt.Sprint("job", b.random.IntN(3))); !isRelocated(t) {
+				b.loads[t.Properties["stamp"]] = append(b.loads[t.Properties["stamp"]], file)
+			}
+		}
+	}
+}
+
+// isRelocated reports whether the configuration has left the table's earlier files behind, as it may.
+func isRelocated(t *catalog.Table) bool { return strings.HasPrefix(catalog.Base(t.Folder()), "place") }
+
+// expectLoads finds what the other client wrote in its table's folder, wherever that is now.
+func (b *battle) expectLoads() {
+	t := b.world.t
+	tables, err := providers.AllTables(ctx, b.other.Metastore, b.db)
+	must(t, err)
+	for _, table := range slices.DeleteFunc(tables, isRelocated) {
+		found := map[string]bool{}
+		b.walk(table.Folder(), func(file string) { found[catalog.Base(file)] = true })
+		for _, file := range b.loads[table.Properties["stamp"]] {
+			if !found[file] {
+				t.Fatalf("%s has lost %s", table.Name, file)
+			}
+		}
+		partitions, err := providers.AllPartitions(ctx, b.other.Metastore, table)
+		must(t, err)
+		for _, p := range partitions {
+			if filled, err := providers.HasData(ctx, b.other.Storage, p.Storage.Location); strings.HasPrefix(p.Values[0], "job") && !filled {
+				t.Fatalf("partition %s of %s points at %s, which has no files (%v)", p.Values, table.Name, p.Storage.Location, err)
+			}
 		}
 	}
 }
@@ -123,6 +158,7 @@ func (b *battle) converge(request run.Request) bool {
 		return false
 	}
 	b.do(request)
+	b.expectLoads()
 	return true
 }
 
@@ -146,6 +182,9 @@ func (b *battle) harass(request run.Request, times int) {
 		b.world.t.Logf("%s with %s after %d writes: struck %t: %v", request.Command, name, writes, struck, err)
 		if struck {
 			b.struck[name]++
+		}
+		if b.random.IntN(2) == 0 {
+			b.meddle()
 		}
 	}
 }

@@ -76,6 +76,7 @@ func (w *world) declare(l workload) {
 func (w *world) deliver(l *workload, batch string) {
 	t := w.table("src")
 	t.Name.Table, t.Storage.Location = batch, catalog.Join(w.watched, batch)
+	delete(t.Properties, "stamp")
 	must(w.t, w.other.Metastore.CreateTable(ctx, t))
 	l.registered = append(slices.Clip(l.registered), w.load(t, "all"), w.load(t, batch))
 	var manifest strings.Builder
