@@ -98,7 +98,7 @@ func (s *story) edit() designs {
 		}
 		next[name] = d
 	}
-	names := []string{"t", "u", "v"}
+	names, renamed := []string{"t", "u", "v"}, map[string]bool{}
 	for range pick(s, "edits", 1, 2, 3) {
 		name := pick(s, "table", names...)
 		d, exists := next[name]
@@ -113,7 +113,8 @@ func (s *story) edit() designs {
 			delete(next, name)
 		case "rename":
 			_, taken := next[to]
-			if _, was := s.designs[to]; !taken && !was && d.renamedFrom == "" {
+			if _, was := s.designs[to]; !taken && !was && d.renamedFrom == "" && !renamed[name] {
+				renamed[name] = true
 				d.renamedFrom = name
 				next[to] = d
 				delete(next, name)
