@@ -130,7 +130,7 @@ func BenchmarkMirrorSchemas(b *testing.B) {
 	report("bare Thrift calls on 10 threads", bare)
 	ratio("HiveServer2 / skep", replayed, first, "at least 2, or the next")
 	ratio("skep / bare Thrift calls", first, bare, "at most 1.2")
-	ratio("first run / run without changes", first, again, "at least 10")
+	ratio("HiveServer2 / skep without changes", replayed, again, "at least 10")
 }
 
 // replayDDL is hms-mirror's way, in sessions that last for a whole thread. The partitions' folders are made beforehand.

@@ -178,7 +178,8 @@ func TestRealRowsThatFail(t *testing.T) {
 
 	// Written as text, the line break makes two rows of one.
 	p.onSource("DROP TABLE logs", "CREATE TABLE mixed (note STRING) PARTITIONED BY (day STRING) STORED AS ORC",
-		`INSERT INTO mixed PARTITION (day='1') SELECT concat('a', decode(unhex('0A'), 'UTF-8'), 'b')`, "ALTER TABLE mixed SET FILEFORMAT TEXTFILE")
+		`INSERT INTO mixed PARTITION (day='1') SELECT concat('a', decode(unhex('0A'), 'UTF-8'), 'b')`)
+	p.source.alter("mixed", func(t *catalog.Table) { t.Storage.Format, _ = catalog.NamedFormat("text") })
 	output, _ := p.Run("run", "mirror.m")
 	p.says(output, "has 1 rows, but 2 have arrived")
 	p.noHelpers()
@@ -256,15 +257,19 @@ func TestRealSwapIsGuardedAndResumed(t *testing.T) {
 			p.equal(len(want), 4)
 
 			var lockedOut error
-			p.says(p.applyMeddled(func(t *catalog.Table) error {
+			cutOff := func(t *catalog.Table) error {
 				if t.Kind().IsTransactional() {
 					lockedOut = insert(5)
 				} else if t.Name.Table == "acid" {
 					return errors.New("cut off")
 				}
 				return nil
-			}), "cut off")
+			}
+			p.says(p.applyMeddled(cutOff), "cut off")
 			p.says(fmt.Sprint(lockedOut), "(?i)lock")
+			p.Must("rollback", "-auto-approve")
+			p.same("after half a swap and a rollback", p.rows(p.onSource, "acid"), want)
+			p.says(p.applyMeddled(cutOff), "cut off")
 			p.apply()
 			p.same("after the swap", p.rows(p.onSource, "acid"), want)
 			p.noHelpers()

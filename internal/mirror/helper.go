@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -80,8 +81,18 @@ func dropHelper(ctx context.Context, c *providers.Cluster, name catalog.Name, fo
 	return errors.Join(err, c.Metastore.DropTable(ctx, name))
 }
 
+// settingsToRead returns the settings under which Hive reads all of a table's rows, and no more.
+func settingsToRead(source *catalog.Table) []string {
+	settings := []string{"SET hive.mapred.mode=nonstrict"}
+	if slices.ContainsFunc(headerProperties, func(key string) bool { return source.Setting(key) != "" }) {
+		// Where Hive 4 combines files into splits, it reads their headers as rows.
+		settings = append(settings, "SET hive.input.format=org.apache.hadoop.hive.ql.io.HiveInputFormat")
+	}
+	return settings
+}
+
 // insert copies the rows of one table into another that has the same columns.
-func insert(ctx context.Context, c *providers.Cluster, from catalog.Name, into *catalog.Table, partitions int) error {
+func (w *work) insert(ctx context.Context, c *providers.Cluster, from catalog.Name, into *catalog.Table) error {
 	list := func(columns []catalog.Column) string {
 		names := catalog.ColumnNames(columns)
 		for i, name := range names {
@@ -89,14 +100,14 @@ func insert(ctx context.Context, c *providers.Cluster, from catalog.Name, into *
 		}
 		return strings.Join(names, ", ")
 	}
-	statements := []string{"SET hive.mapred.mode=nonstrict", "SET hive.stats.autogather=false"}
+	statements := append(slices.Clone(w.settings), "SET hive.stats.autogather=false")
 	// Hive 2 cannot overwrite a transactional table, and the helper is empty anyway.
 	statement, tail := "INSERT INTO TABLE "+hiveql.TableName(into.Name), ""
 	if !into.Kind().IsTransactional() {
 		statement = "INSERT OVERWRITE TABLE " + hiveql.TableName(into.Name)
 	}
 	if keys := list(into.PartitionKeys); keys != "" {
-		most := strconv.Itoa(max(1000, 2*partitions))
+		most := strconv.Itoa(max(1000, 2*len(w.memo.Partitions)))
 		statements = append(statements, "SET hive.exec.dynamic.partition=true", "SET hive.exec.dynamic.partition.mode=nonstrict",
 			"SET hive.exec.max.dynamic.partitions="+most, "SET hive.exec.max.dynamic.partitions.pernode="+most)
 		if statement += " PARTITION (" + keys + ")"; into.Storage.Bucketing.Count == 0 {
@@ -111,8 +122,8 @@ func insert(ctx context.Context, c *providers.Cluster, from catalog.Name, into *
 }
 
 // countRows has Hive read the rows, whatever the statistics say.
-func countRows(ctx context.Context, c *providers.Cluster, name catalog.Name) (int64, error) {
-	rows, err := c.Engine.Run(ctx, "SET hive.mapred.mode=nonstrict", "SET hive.compute.query.using.stats=false", "SELECT COUNT(*) FROM "+hiveql.TableName(name))
+func (w *work) countRows(ctx context.Context, c *providers.Cluster, name catalog.Name) (int64, error) {
+	rows, err := c.Engine.Run(ctx, append(slices.Clone(w.settings), "SET hive.compute.query.using.stats=false", "SELECT COUNT(*) FROM "+hiveql.TableName(name))...)
 	if err != nil {
 		return 0, err
 	} else if len(rows) != 1 || len(rows[0]) != 1 || rows[0][0] == nil {

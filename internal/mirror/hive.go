@@ -37,7 +37,7 @@ func (w *work) insertRows(ctx context.Context, source *catalog.Table, partitions
 		err = w.protect(ctx, w.to, source, result.Folder())
 	}
 	if err == nil {
-		err = insert(ctx, w.to, from, result, len(partitions))
+		err = w.insert(ctx, w.to, from, result)
 	}
 	return err
 }
@@ -47,7 +47,7 @@ func (w *work) makeShadow(ctx context.Context, source *catalog.Table, partitions
 	files := source
 	if w.Rows.Transfer != "" {
 		if files, err = w.makeTransfer(ctx, source); err == nil {
-			err = insert(ctx, w.from, source.Name, files, len(partitions))
+			err = w.insert(ctx, w.from, source.Name, files)
 		}
 		if err == nil {
 			partitions, err = providers.AllPartitions(ctx, w.from.Metastore, files)

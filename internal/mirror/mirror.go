@@ -27,6 +27,8 @@ type Request struct {
 	Taken func(plan.Key) bool
 	// Again reports whether -replace covers an address.
 	Again func(address string) bool
+	// Known, if not nil, gets the far side's tables, so that the plan need not read them again.
+	Known map[plan.Key]*catalog.Table
 }
 
 // planner is one mirror being planned. Without a far side, to is from.
@@ -203,7 +205,9 @@ func (p *planner) readDatabase(ctx context.Context, name string) error {
 	}
 	for _, live := range lives {
 		if t := d.tables[live.Name.Table]; t != nil {
-			t.live = live
+			if t.live = live; p.Known != nil {
+				p.Known[t.key] = live
+			}
 		}
 	}
 	return nil

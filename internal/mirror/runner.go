@@ -62,6 +62,8 @@ type work struct {
 	spec     *catalog.Table
 	memo     memo
 	staged   plan.Staged
+	// settings start each Hive session that reads rows.
+	settings []string
 }
 
 var errStale = errors.New("make a new plan")

@@ -90,6 +90,7 @@ func (w *work) makeResult(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	w.settings = settingsToRead(source)
 	move := w.insertRows
 	if w.Rows.Method == byExport {
 		move = w.exportRows
@@ -106,7 +107,7 @@ func (w *work) verify(ctx context.Context, source *catalog.Table, before string)
 	if w.from.Engine == nil {
 		counter, counted = w.to, w.helper(shadowRole)
 	}
-	want, err := countRows(ctx, counter, counted)
+	want, err := w.countRows(ctx, counter, counted)
 	if err != nil {
 		return err
 	}
@@ -116,11 +117,11 @@ func (w *work) verify(ctx context.Context, source *catalog.Table, before string)
 		return fmt.Errorf("%s has been written to while its rows were read, and is left as it is: run again when the load has ended", source.Name)
 	} else if now != before {
 		// One statement has read it, so the transfer table holds the rows of one moment.
-		if want, err = countRows(ctx, w.from, w.helper(transferRole)); err != nil {
+		if want, err = w.countRows(ctx, w.from, w.helper(transferRole)); err != nil {
 			return err
 		}
 	}
-	got, err := countRows(ctx, w.to, w.helper(resultRole))
+	got, err := w.countRows(ctx, w.to, w.helper(resultRole))
 	if err != nil {
 		return err
 	} else if got != want {

@@ -85,9 +85,11 @@ func (p *planner) bare(source *catalog.Table) *catalog.Table {
 	return t
 }
 
+var headerProperties = []string{"skip.header.line.count", "skip.footer.line.count"}
+
 // forgetHeaders is for files that Hive writes anew, which have none.
 func forgetHeaders(t *catalog.Table) {
-	for _, key := range []string{"skip.header.line.count", "skip.footer.line.count"} {
+	for _, key := range headerProperties {
 		delete(t.Properties, key)
 		delete(t.Storage.SerdeProperties, key)
 	}

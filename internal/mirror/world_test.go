@@ -319,6 +319,8 @@ func (w *world) killWhen(condition func() bool, arguments ...string) {
 	cmd := w.Command(arguments...)
 	ended := w.startUntil(cmd, condition)
 	must(w.t, cmd.Process.Kill())
-	<-ended
+	if <-ended == nil {
+		w.t.Fatal("skep has ended before it was killed")
+	}
 	w.Must("force-unlock", "-force")
 }

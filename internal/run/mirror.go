@@ -30,7 +30,7 @@ func (r *Run) mirrors() (sources []source) {
 				taken[o.Key] = true
 			}
 			layout, err := mirror.Layout(ctx, mirror.Request{
-				Block: block, Cluster: r.Cluster, Applied: in.applied,
+				Block: block, Cluster: r.Cluster, Applied: in.applied, Known: r.known,
 				Taken: func(key plan.Key) bool { return taken[key] || r.isOtherMirrors(in.applied[key], block) },
 				Again: func(address string) bool {
 					return slices.ContainsFunc(r.options.Replace, func(pattern string) bool { return plan.Covers(pattern, address) })

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"skep/internal/apply"
+	"skep/internal/catalog"
 	"skep/plan"
 	"skep/state"
 )
@@ -27,7 +28,7 @@ type Request struct {
 
 // Plan compares what is asked for with the clusters. It writes nothing.
 func (r *Run) Plan(ctx context.Context, request Request) (*plan.Plan, error) {
-	r.request = request
+	r.request, r.known = request, map[plan.Key]*catalog.Table{}
 	pending, err := r.settle(ctx)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ func TestChecksumIsThatOfHDFS(t *testing.T) {
 	c := testcluster.Get(t, "hive4")
 	s, folder := connect.Storage(c.ConfDir), c.Filesystem+"/tmp/"+testcluster.UniqueName("checksum")
 	defer s.Close()
-	defer s.RemoveAll(context.Background(), folder)
+	defer func() { _ = s.RemoveAll(context.Background(), folder) }()
 	if err := s.MkdirAll(t.Context(), folder, 0o700); err != nil {
 		t.Fatal(err)
 	}
