@@ -6,27 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
-
-	"golang.org/x/sync/errgroup"
 )
-
-// callsAtOnce hides the latency of a file system's small calls.
-const callsAtOnce = 16
-
-// Each calls do for every item, several at a time, until one fails.
-func Each[T any](ctx context.Context, items []T, do func(i int, item T) error) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(callsAtOnce)
-	for i, item := range items {
-		if groupCtx.Err() == nil {
-			group.Go(func() error { return do(i, item) })
-		}
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
-}
 
 // WithFile keeps a file open while use reads it.
 func WithFile(ctx context.Context, s Storage, location string, use func(io.ReaderAt) error) error {

@@ -7,6 +7,7 @@ import (
 
 	"skep/config"
 	"skep/plan"
+	"skep/providers"
 )
 
 // Notices name what was left out or needs attention, a sentence each.
@@ -78,7 +79,7 @@ func (w *writer) blocks(ctx context.Context, db *database) ([]block, error) {
 		}
 	}
 	declared, faults := make([]config.Table, len(wanted)), make([]error, len(wanted))
-	if err := forEach(ctx, wanted, func(_ context.Context, i int, t *table) error {
+	if err := providers.EachAtMost(ctx, readers, wanted, func(_ context.Context, i int, t *table) error {
 		if declared[i], faults[i] = w.declareTable(db, t); faults[i] == nil {
 			faults[i] = checkTable(declared[i])
 		}
@@ -97,7 +98,7 @@ func (w *writer) blocks(ctx context.Context, db *database) ([]block, error) {
 	}
 
 	blocks := make([]block, len(drafts))
-	return blocks, forEach(ctx, drafts, func(_ context.Context, i int, d config.Draft) error {
+	return blocks, providers.EachAtMost(ctx, readers, drafts, func(_ context.Context, i int, d config.Draft) error {
 		blocks[i] = block{keys[i], d.Text()}
 		return nil
 	})

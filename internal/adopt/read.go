@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"skep/internal/catalog"
 	"skep/providers"
 )
@@ -115,7 +113,7 @@ func (w *Warehouse) readDatabase(ctx context.Context, name string) (*database, e
 	for _, t := range tables {
 		db.tables = append(db.tables, &table{Table: t})
 	}
-	return db, forEach(ctx, db.tables, func(ctx context.Context, _ int, t *table) (err error) {
+	return db, providers.EachAtMost(ctx, readers, db.tables, func(ctx context.Context, _ int, t *table) (err error) {
 		if !t.IsView() {
 			t.constraints, err = metastore.Constraints(ctx, t.Name)
 		}
@@ -135,18 +133,4 @@ func (w *Warehouse) noDatabase(ctx context.Context, name string) error {
 		names = append(names[:20], "…")
 	}
 	return fmt.Errorf("cluster %s has no database %q. It has: %s", w.cluster.Name, name, strings.Join(names, ", "))
-}
-
-func forEach[T any](ctx context.Context, items []T, work func(context.Context, int, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readers)
-	for i, item := range items {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return work(ctx, i, item)
-		})
-	}
-	return group.Wait()
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
 	"reflect"
 	"slices"
 	"strconv"
@@ -171,32 +170,4 @@ func (r *Run) resumes(ctx context.Context, p *plan.Plan) (bool, error) {
 		}
 	}
 	return !slices.ContainsFunc(p.Actions, func(a *plan.Action) bool { return left[a.Key] <= 0 }), err
-}
-
-func (r *Run) newRun(goal plan.Goal) state.Run {
-	run := state.Run{Goal: goal, Time: time.Now().UTC()}
-	run.User, run.Host = state.Who()
-	git := func(args ...string) string {
-		out, _ := exec.Command("git", append([]string{"--no-optional-locks", "-C", r.config.Dir}, args...)...).Output() // no git, no commit
-		return strings.TrimSpace(string(out))
-	}
-	if run.Commit = git("rev-parse", "--verify", "--quiet", "HEAD"); run.Commit != "" && git("status", "--porcelain", "--", "*.hcl", "*.vars") != "" {
-		run.Commit += "-dirty"
-	}
-	return run
-}
-
-// checkpoint records every object that the plan has read and that skep owns or is about to touch.
-func (r *Run) checkpoint(actions []*plan.Action) *state.Checkpoint {
-	c := &state.Checkpoint{}
-	touched := map[plan.Key]bool{}
-	for _, a := range actions {
-		c.Planned, touched[a.Key], touched[a.From] = append(c.Planned, a.Key), true, true
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(r.found.asked), plan.Key.Compare) {
-		if record := r.state.Applied[key]; record != nil || touched[key] {
-			c.Entries = append(c.Entries, plan.Entry{Key: key, Record: record, Image: r.found.Images[key]})
-		}
-	}
-	return c
 }

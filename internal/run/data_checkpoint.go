@@ -8,6 +8,7 @@ import (
 
 	"skep/internal/rewind"
 	"skep/plan"
+	"skep/providers"
 	"skep/state"
 )
 
@@ -51,13 +52,13 @@ func (r *Run) CheckpointData(ctx context.Context, name string) (*DataCheckpoint,
 
 func (r *Run) beginInventories(ctx context.Context, tables []plan.Entry) ([]*plan.Inventory, error) {
 	inventories, surveys := make([]*plan.Inventory, len(tables)), r.newInspection(&plan.Plan{})
-	return inventories, each(ctx, r.options.Parallelism, positions(len(tables)), func(ctx context.Context, i int) error {
-		key := tables[i].Key
+	return inventories, providers.EachAtMost(ctx, r.options.Parallelism, tables, func(ctx context.Context, i int, table plan.Entry) error {
+		key := table.Key
 		c, err := r.Cluster(ctx, key.Cluster)
 		if err != nil {
 			return err
 		}
-		if inventories[i], err = rewind.Begin(ctx, c, tables[i].Image.Table); err != nil {
+		if inventories[i], err = rewind.Begin(ctx, c, table.Image.Table); err != nil {
 			return fmt.Errorf("reading the partitions of %s: %w", key, err)
 		}
 		for _, tree := range inventories[i].Trees {
@@ -77,13 +78,13 @@ func (r *Run) recordData(ctx context.Context, done *DataCheckpoint, tables []pla
 	if err := r.takeSnapshots(ctx, done, inventories); err != nil {
 		return err
 	}
-	err := each(ctx, r.options.Parallelism, positions(len(tables)), func(ctx context.Context, i int) error {
-		c, err := r.Cluster(ctx, tables[i].Key.Cluster)
+	err := providers.EachAtMost(ctx, r.options.Parallelism, tables, func(ctx context.Context, i int, table plan.Entry) error {
+		c, err := r.Cluster(ctx, table.Key.Cluster)
 		if err != nil || inventories[i].Unprotected != "" {
 			return err
 		}
-		if err := rewind.Record(ctx, c.Storage, inventories[i], tables[i].Image.Table); err != nil {
-			return fmt.Errorf("recording the files of %s: %w", tables[i].Key, err)
+		if err := rewind.Record(ctx, c.Storage, inventories[i], table.Image.Table); err != nil {
+			return fmt.Errorf("recording the files of %s: %w", table.Key, err)
 		}
 		return nil
 	})

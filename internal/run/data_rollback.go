@@ -10,6 +10,7 @@ import (
 
 	"skep/internal/rewind"
 	"skep/plan"
+	"skep/providers"
 	"skep/state"
 )
 
@@ -75,8 +76,8 @@ func (r *Run) rewind(ctx context.Context, checkpoint int, layout *plan.Layout, p
 		}
 	}
 	surveys, failures := r.newInspection(&plan.Plan{}), make([]error, len(protected))
-	err = each(ctx, r.options.Parallelism, positions(len(protected)), func(ctx context.Context, i int) error {
-		failures[i] = surveys.rewindTable(ctx, inventories[protected[i].Key], protected[i], leaving)
+	err = providers.EachAtMost(ctx, r.options.Parallelism, protected, func(ctx context.Context, i int, o *plan.Object) error {
+		failures[i] = surveys.rewindTable(ctx, inventories[o.Key], o, leaving)
 		return nil
 	})
 	var problems plan.Problems

@@ -75,8 +75,8 @@ func (r *Run) planExports(ctx context.Context, p *plan.Plan) error {
 	}
 	pinned := sync.OnceValues(func() (plan.Needs, error) { return r.pinned(ctx) })
 	failures := make([]error, len(actions))
-	err := each(ctx, r.options.Parallelism, positions(len(actions)), func(ctx context.Context, i int) error {
-		if a := actions[i]; a.Content == nil {
+	err := providers.EachAtMost(ctx, r.options.Parallelism, actions, func(ctx context.Context, i int, a *plan.Action) error {
+		if a.Content == nil {
 			failures[i] = r.exporter().CheckSwitches(ctx, a)
 		} else {
 			failures[i] = r.exporter().Plan(ctx, export.Request{

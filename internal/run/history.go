@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 
 	"skep/plan"
@@ -86,46 +84,4 @@ func (r *Run) Forget(ctx context.Context, patterns []string) ([]string, error) {
 		err = errors.Join(err, journal.Conclude(intent, errors.New("given up with skep state rm")))
 	}
 	return slices.Compact(addresses), errors.Join(err, journal.End(ctx, false))
-}
-
-// Checkpoint records a named checkpoint of what skep owns, and returns its number.
-func (r *Run) Checkpoint(ctx context.Context, name string) (int, error) {
-	start, err := r.startCheckpoint(ctx, name)
-	if err != nil {
-		return 0, err
-	}
-	journal, err := r.store.Begin(ctx, r.state, *start)
-	if err != nil {
-		return 0, err
-	}
-	return r.state.Last().Number, journal.End(ctx, true)
-}
-
-// startCheckpoint reads what skep owns, and returns how a named checkpoint's journal begins.
-func (r *Run) startCheckpoint(ctx context.Context, name string) (*state.Start, error) {
-	if !regexp.MustCompile(`^[\pL\pN][\pL\pN_.:-]{0,99}$`).MatchString(name) || regexp.MustCompile(`^\d+$`).MatchString(name) {
-		return nil, fmt.Errorf("%q cannot name a checkpoint: use up to 100 letters, digits and _ . : -, and not digits alone", name)
-	}
-	if err := r.recover(ctx, r.executor(nil), &plan.Result{}); err != nil {
-		return nil, err
-	}
-	if run, err := r.findRun(name); err == nil {
-		return nil, fmt.Errorf("checkpoint %d has the name %q already: choose another, or delete it with skep gc %[2]s", run.Number, name)
-	}
-	r.view = r.state
-	var layout plan.Layout
-	for _, record := range r.state.Applied {
-		layout.Objects = append(layout.Objects, &plan.Object{Record: *record})
-	}
-	layout, err := layout.Select(r.options.Targets, r.options.Excludes)
-	if err != nil {
-		return nil, err
-	}
-	if r.found, err = r.read(ctx, layout, nil); err != nil {
-		return nil, err
-	}
-	start := &state.Start{Run: r.newRun(plan.Goal{Command: plan.Checkpoint, Partial: len(layout.Objects) < len(r.state.Applied)}), Checkpoint: r.checkpoint(nil)}
-	start.Run.Name = name
-	start.Clusters, err = r.identities(ctx, slices.Collect(maps.Keys(r.found.Servers)))
-	return start, err
 }

@@ -83,7 +83,7 @@ func (in *inspection) eachAction(ctx context.Context, pass func(context.Context,
 	actions := slices.DeleteFunc(slices.Clone(in.plan.Actions), func(a *plan.Action) bool {
 		return a.Op == plan.Import || a.Op == plan.Release || a.Key.Cluster == ""
 	})
-	return each(ctx, in.options.Parallelism, actions, func(ctx context.Context, a *plan.Action) error {
+	return providers.EachAtMost(ctx, in.options.Parallelism, actions, func(ctx context.Context, _ int, a *plan.Action) error {
 		c, err := in.Cluster(ctx, a.Key.Cluster)
 		if err == nil {
 			err = pass(ctx, c, a)

@@ -42,7 +42,7 @@ func (r *Run) survey(ctx context.Context, c *providers.Cluster) (*occupancy, err
 			o.places = append(o.places, place{slashed(catalog.CanonicalLocation(location)), user, partition})
 		}
 	}
-	err = each(ctx, r.options.Parallelism, databases, func(ctx context.Context, name string) error {
+	err = providers.EachAtMost(ctx, r.options.Parallelism, databases, func(ctx context.Context, _ int, name string) error {
 		key := plan.DatabaseKey(c.Name, name)
 		image, err := apply.ReadImage(ctx, c, key, false)
 		if err != nil || image.Database == nil {
@@ -62,7 +62,7 @@ func (r *Run) survey(ctx context.Context, c *providers.Cluster) (*occupancy, err
 		return ignoreMissing(err)
 	})
 	if err == nil {
-		err = each(ctx, r.options.Parallelism, partitioned, func(ctx context.Context, t *catalog.Table) error {
+		err = providers.EachAtMost(ctx, r.options.Parallelism, partitioned, func(ctx context.Context, _ int, t *catalog.Table) error {
 			partitions, err := providers.AllPartitions(ctx, c.Metastore, t)
 			mutex.Lock()
 			defer mutex.Unlock()

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"skep/internal/apply"
 	"skep/internal/catalog"
 	"skep/plan"
@@ -25,21 +23,6 @@ type findings struct {
 	// unsettled are the objects of half-done actions.
 	unsettled map[plan.Key]bool
 	mutex     sync.Mutex
-}
-
-// each runs work for every item, several at a time, and stops at the first error.
-func each[T any](ctx context.Context, limit int, items []T, work func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(limit)
-	for _, item := range items {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return work(ctx, item)
-		})
-	}
-	return group.Wait()
 }
 
 // read reads the layout's objects, and partitions and constraints only where one needs them.
@@ -64,7 +47,7 @@ func (r *Run) read(ctx context.Context, layout plan.Layout, pending []*state.Int
 	detailed := slices.DeleteFunc(slices.Clone(layout.Objects), func(o *plan.Object) bool {
 		return o.Want == plan.Released || o.Key.Kind != plan.TableKind || !r.needsConstraints(f, o) && len(orEmpty(o.Spec.Table).PartitionKeys) == 0
 	})
-	if err := each(ctx, r.options.Parallelism, detailed, func(ctx context.Context, o *plan.Object) error { return r.readDetails(ctx, f, o) }); err != nil {
+	if err := providers.EachAtMost(ctx, r.options.Parallelism, detailed, func(ctx context.Context, _ int, o *plan.Object) error { return r.readDetails(ctx, f, o) }); err != nil {
 		return nil, err
 	}
 	f.overlay(pending)
@@ -144,8 +127,8 @@ func (r *Run) readKeys(ctx context.Context, keys []plan.Key) (*findings, error) 
 			f.Users[name], _ = state.Who() // the warehouse is out of skep's reach
 		}
 	}
-	return f, each(ctx, r.options.Parallelism, positions(len(jobs)), func(ctx context.Context, i int) error {
-		c, err := r.Cluster(ctx, clusters[i])
+	return f, providers.EachAtMost(ctx, r.options.Parallelism, clusters, func(ctx context.Context, i int, name string) error {
+		c, err := r.Cluster(ctx, name)
 		if err == nil {
 			if err = jobs[i](ctx, c); err != nil {
 				err = fmt.Errorf("reading cluster %q: %w", c.Name, err)

@@ -9,6 +9,7 @@ import (
 
 	"skep/internal/apply"
 	"skep/plan"
+	"skep/providers"
 	"skep/state"
 )
 
@@ -67,8 +68,8 @@ func (r *Run) checkActions(ctx context.Context, p *plan.Plan) error {
 		touched[a.From], touched[a.Key] = true, true
 	}
 	failures := make([]error, len(first))
-	err := each(ctx, r.options.Parallelism, positions(len(first)), func(ctx context.Context, i int) error {
-		failures[i] = r.checkAction(ctx, first[i])
+	err := providers.EachAtMost(ctx, r.options.Parallelism, first, func(ctx context.Context, i int, a *plan.Action) error {
+		failures[i] = r.checkAction(ctx, a)
 		if errors.Is(failures[i], apply.ErrStale) {
 			return nil
 		}

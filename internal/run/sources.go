@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"skep/config"
@@ -45,9 +46,7 @@ func sourceKinds() []sourceKind {
 func (r *Run) runners() map[string]plan.Runner {
 	runners := map[string]plan.Runner{rewind.RunnerName: rewind.Runner{Cluster: r.Cluster}}
 	for _, kind := range sourceKinds() {
-		for name, runner := range kind.runners(r) {
-			runners[name] = runner
-		}
+		maps.Copy(runners, kind.runners(r))
 	}
 	return runners
 }

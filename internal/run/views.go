@@ -10,6 +10,7 @@ import (
 	"skep/internal/catalog"
 	"skep/internal/hiveql"
 	"skep/plan"
+	"skep/providers"
 )
 
 // findBrokenViews names, on each action that takes a table or a column away, the
@@ -79,7 +80,7 @@ func lostColumns(before, after *catalog.Table) []string {
 func (in *inspection) viewsAfter(ctx context.Context, after map[plan.Key]*catalog.Table) (map[plan.Key]*catalog.Table, error) {
 	databases := slices.DeleteFunc(slices.Collect(maps.Keys(in.found.asked)), func(key plan.Key) bool { return key.Kind != plan.DatabaseKind })
 	views := map[plan.Key]*catalog.Table{}
-	err := each(ctx, in.options.Parallelism, databases, func(ctx context.Context, database plan.Key) error {
+	err := providers.EachAtMost(ctx, in.options.Parallelism, databases, func(ctx context.Context, _ int, database plan.Key) error {
 		c, err := in.Cluster(ctx, database.Cluster)
 		if err != nil {
 			return err
