@@ -23,7 +23,7 @@ func (c *cluster) hiveServer2Site() settings {
 		"hive.exec.counters.pull.interval":      "20",
 		"hive.exec.dynamic.partition.mode":      "nonstrict",
 		"hive.exec.local.scratchdir":            scratch,
-		"hive.downloaded.resources.dir":         filepath.Join(scratch, "resources"),
+		"hive.downloaded.resources.dir":         filepath.Join(scratch, "${hive.session.id}_resources"), // a session deletes its own as it ends
 
 		"hive.exec.copyfile.maxsize": strconv.Itoa(math.MaxInt64), // larger files would need DistCp
 
