@@ -31,7 +31,7 @@ type decision struct {
 	hazards []plan.Hazard
 }
 
-func (e Exporter) decide(ctx context.Context, o order, planned Planned) (*decision, error) {
+func (e *Exporter) decide(ctx context.Context, o order, planned Planned) (*decision, error) {
 	b, d := o.Block, &decision{order: o}
 	cluster, err := e.Cluster(ctx, b.Cluster)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"sync"
 
 	"skep/config"
 	"skep/internal/catalog"
@@ -22,6 +23,9 @@ type Exporter struct {
 	Config  *config.Config
 	Cluster func(ctx context.Context, name string) (*providers.Cluster, error)
 	Target  func(name string) (providers.Target, error)
+
+	// zones holds, by cluster, the one question for its time zone.
+	zones sync.Map
 }
 
 // Key identifies an export by the table that it fills.

@@ -23,7 +23,7 @@ const mostConnections = 8
 
 // filling brings the rows of one load.
 type filling struct {
-	Exporter
+	*Exporter
 	*decision
 	job      plan.Job
 	expected int64

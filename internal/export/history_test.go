@@ -105,7 +105,7 @@ func (h *history) step() {
 func (h *history) returnTo(checkpoint int) {
 	want, sure := h.rows(), checkpoint == h.last || slices.Contains(h.named, checkpoint)
 	err := h.record(func() error {
-		return perform(h.Dir, run.Request{Command: plan.Rollback, To: strconv.Itoa(checkpoint)}, run.Options{Targets: []string{"export.orders"}})
+		return perform(h.Dir, run.Request{Command: plan.Rollback, To: strconv.Itoa(checkpoint)}, run.Options{Allow: []string{"others_data"}})
 	})
 	if h.t.Logf("to %d: %v", checkpoint, err); err == nil {
 		want = h.at[checkpoint]

@@ -103,7 +103,7 @@ func (d *decision) watermarkLiteral() string {
 }
 
 // dropTemporary drops the job's table if there is one.
-func (e Exporter) dropTemporary(ctx context.Context, o order, job plan.Job) error {
+func (e *Exporter) dropTemporary(ctx context.Context, o order, job plan.Job) error {
 	c, err := e.Cluster(ctx, o.Block.Cluster)
 	if err != nil || c.Engine == nil {
 		return err

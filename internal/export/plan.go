@@ -24,7 +24,7 @@ type Request struct {
 
 // Plan completes the action of an object of Layout. It leaves it without
 // Content if there is nothing to load. It writes nothing.
-func (e Exporter) Plan(ctx context.Context, request Request) error {
+func (e *Exporter) Plan(ctx context.Context, request Request) error {
 	a := request.Action
 	d, err := e.decide(ctx, e.orderOf(request), request.Planned)
 	if err != nil {
@@ -51,7 +51,7 @@ func (e Exporter) Plan(ctx context.Context, request Request) error {
 	return err
 }
 
-func (e Exporter) orderOf(request Request) order {
+func (e *Exporter) orderOf(request Request) order {
 	o := order{Block: request.Block, Replace: request.Action.Object.Replace}
 	if applied := request.Action.Applied; applied != nil {
 		_ = json.Unmarshal(applied.Memo, &o.LastSource) // without one, no source counts as known
@@ -111,7 +111,7 @@ func (d *decision) notes(r recipe) (notes []string) {
 }
 
 // CheckSwitches refuses a rollback that a target could not carry out.
-func (e Exporter) CheckSwitches(ctx context.Context, a *plan.Action) error {
+func (e *Exporter) CheckSwitches(ctx context.Context, a *plan.Action) error {
 	for i, s := range a.Switches {
 		r, target, err := e.targetOf(s)
 		if err != nil {

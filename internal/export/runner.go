@@ -19,7 +19,7 @@ func recipeOf(job plan.Job) (r recipe, err error) {
 }
 
 // Stage loads and validates a generation in the target.
-func (e Exporter) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
+func (e *Exporter) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
 	r, err := recipeOf(job)
 	if err != nil {
 		return plan.Staged{}, err
@@ -97,7 +97,7 @@ func (d *decision) outcome(loaded providers.Loaded) []string {
 }
 
 // Discard drops Hive's temporary table, and the generations that the new one has pushed past keep.
-func (e Exporter) Discard(ctx context.Context, job plan.Job) error {
+func (e *Exporter) Discard(ctx context.Context, job plan.Job) error {
 	r, err := recipeOf(job)
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (e Exporter) Discard(ctx context.Context, job plan.Job) error {
 	return errors.Join(e.dropTemporary(ctx, r.order, job), atTarget(r.Block.Target, r.Block.Table, e.release(ctx, r)))
 }
 
-func (e Exporter) release(ctx context.Context, r recipe) error {
+func (e *Exporter) release(ctx context.Context, r recipe) error {
 	if len(r.Release) == 0 {
 		return nil
 	}
@@ -120,7 +120,7 @@ func (e Exporter) release(ctx context.Context, r recipe) error {
 	return target.Release(ctx, r.Block.Table, r.Release)
 }
 
-func (e Exporter) targetOf(s plan.Switch) (Receipt, providers.Target, error) {
+func (e *Exporter) targetOf(s plan.Switch) (Receipt, providers.Target, error) {
 	r, ok := ReceiptOf(s)
 	if !ok {
 		return r, nil, fmt.Errorf("the receipt %s is damaged", s.Receipt)
@@ -130,7 +130,7 @@ func (e Exporter) targetOf(s plan.Switch) (Receipt, providers.Target, error) {
 }
 
 // Switch publishes a generation, or reverts it.
-func (e Exporter) Switch(ctx context.Context, s plan.Switch) error {
+func (e *Exporter) Switch(ctx context.Context, s plan.Switch) error {
 	r, target, err := e.targetOf(s)
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (e Exporter) Switch(ctx context.Context, s plan.Switch) error {
 }
 
 // Settle asks the target whether a switch has happened.
-func (e Exporter) Settle(ctx context.Context, s plan.Switch) (bool, error) {
+func (e *Exporter) Settle(ctx context.Context, s plan.Switch) (bool, error) {
 	r, target, err := e.targetOf(s)
 	if err != nil {
 		return false, err

@@ -36,7 +36,7 @@ type source struct {
 type Planned func(plan.Key) *plan.Action
 
 // readSource looks at an order's source as it will be once the planned actions are done.
-func (e Exporter) readSource(ctx context.Context, c *providers.Cluster, o order, planned Planned) (*source, error) {
+func (e *Exporter) readSource(ctx context.Context, c *providers.Cluster, o order, planned Planned) (*source, error) {
 	s := &source{cluster: c, reads: []catalog.Name{o.Block.From}}
 	if o.Block.Where != "" {
 		s.follow("SELECT 1 FROM "+hiveql.TableName(o.Block.From)+" WHERE "+o.Block.Where, o.Block.From.Database)
@@ -140,7 +140,7 @@ func onlySparkReads(t *catalog.Table) bool {
 }
 
 // readColumns asks an engine where the metastore's columns are not the truth.
-func (e Exporter) readColumns(ctx context.Context, s *source, o order) (err error) {
+func (e *Exporter) readColumns(ctx context.Context, s *source, o order) (err error) {
 	t := s.table
 	declared := slices.Concat(t.Columns(), t.PartitionKeys)
 	scan, notPlain := format.NewScan(format.Source{Table: t})

@@ -118,7 +118,7 @@ func (f *filling) sparkScript(from *source, way providers.JDBC) (string, error) 
 }
 
 // describeWithSpark asks Spark for the columns of a table that only it reads.
-func (e Exporter) describeWithSpark(ctx context.Context, s *source, b config.Export) (columns []catalog.Column, err error) {
+func (e *Exporter) describeWithSpark(ctx context.Context, s *source, b config.Export) (columns []catalog.Column, err error) {
 	output, err := e.runSpark(ctx, b, s.cluster, "DESCRIBE QUERY SELECT * FROM "+hiveql.TableName(b.From)+";\n", providers.JDBC{})
 	for line := range strings.Lines(output) {
 		if cells := strings.Split(line, "\t"); len(cells) >= 3 {

@@ -20,7 +20,7 @@ import (
 const optionsVariable = "SKEP_JDBC_OPTIONS"
 
 // runSpark returns what the script printed.
-func (e Exporter) runSpark(ctx context.Context, block config.Export, cluster *providers.Cluster, script string, way providers.JDBC) (string, error) {
+func (e *Exporter) runSpark(ctx context.Context, block config.Export, cluster *providers.Cluster, script string, way providers.JDBC) (string, error) {
 	file, err := os.CreateTemp("", "skep-export-*.sql")
 	if err != nil {
 		return "", err

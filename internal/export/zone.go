@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"skep/config"
@@ -14,12 +15,12 @@ import (
 )
 
 // clusterBlock must be given a cluster that has been opened.
-func (e Exporter) clusterBlock(name string) config.Cluster {
+func (e *Exporter) clusterBlock(name string) config.Cluster {
 	return e.Config.Clusters[slices.IndexFunc(e.Config.Clusters, func(c config.Cluster) bool { return c.Name == name })]
 }
 
 // checkZone refuses to guess a zone that would shift timestamps. An embedded cluster's is UTC.
-func (e Exporter) checkZone(d *decision) error {
+func (e *Exporter) checkZone(d *decision) error {
 	block := e.clusterBlock(d.Block.Cluster)
 	if _, known := clock.FindZone(block.TimeZone); !known {
 		return unknownZone(block.Name, block.TimeZone)
@@ -39,7 +40,8 @@ func unknownZone(cluster, zone string) error {
 func (f *filling) zoneFor(ctx context.Context, from *source) (*time.Location, error) {
 	name, c := f.clusterBlock(f.Block.Cluster).TimeZone, from.cluster
 	if name == "" && c.Engine != nil && dependsOnZone(from, sourceNames(f.table)) {
-		answer, err := c.Engine.Run(ctx, "SET system:user.timezone")
+		ask, _ := f.zones.LoadOrStore(c.Name, sync.OnceValues(func() ([][]*string, error) { return c.Engine.Run(ctx, "SET system:user.timezone") }))
+		answer, err := ask.(func() ([][]*string, error))()
 		if err != nil {
 			return nil, fmt.Errorf("asking for the cluster's time zone, which time_zone in its block would spare: %w", err)
 		}

@@ -26,8 +26,8 @@ var exportKind = sourceKind{
 	runners: func(r *Run) map[string]plan.Runner { return map[string]plan.Runner{export.RunnerName: r.exporter()} },
 }
 
-func (r *Run) exporter() export.Exporter {
-	return export.Exporter{Config: r.config, Cluster: r.Cluster, Target: r.Target}
+func (r *Run) exporter() *export.Exporter {
+	return &export.Exporter{Config: r.config, Cluster: r.Cluster, Target: r.Target}
 }
 
 // Target opens a target, once. It connects when first used.
