@@ -94,9 +94,12 @@ func TestAKillAtAnyWriteLosesNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			each(t, func(w *world) {
-				step := int64(1)
-				if !full {
-					step = map[bool]int64{true: 23, false: 7}[w.is("sqlite")]
+				step := int64(7)
+				if full {
+					step = 1
+				}
+				if w.is("sqlite") { // its countdown also counts reads, several times each
+					step *= 6
 				}
 				for n, died := step, true; died; n += step {
 					w.want.Name = fmt.Sprint("t", n)
