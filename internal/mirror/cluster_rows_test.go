@@ -64,11 +64,15 @@ func TestRealSyncOfRows(t *testing.T) {
 	p.apply()
 	p.sameRows("acid", "orders", "avro", "headed")
 	old := p.rows(p.onFar, "acid")
+	// HiveServer2 caches this answer.
+	count := []string{"SET hive.compute.query.using.stats=false", "SELECT COUNT(*) FROM acid"}
+	p.equal(p.onFar(count...), "[[2]]")
 
 	p.onSource("ALTER TABLE acid SET TBLPROPERTIES ('comment'='New')")
 	p.says(p.apply(), "0 to add, 1 to change")
 	p.onSource("DELETE FROM acid WHERE id = 3", "ALTER TABLE orders DROP PARTITION (day='01')")
 	p.says(p.rowTrip("acid", "orders"), "acid will be replaced")
+	p.equal(p.onFar(count...), "[[1]]")
 	p.Must("rollback", "-auto-approve", "-to=3")
 	p.same("in the earlier sync", p.rows(p.onFar, "acid"), old)
 	p.apply()

@@ -49,6 +49,7 @@ func TestCopy(t *testing.T) {
 
 	w.source.put("plain/.hive-staging_1/part", "half")
 	w.source.remove("orders/day=2")
+	must(t, w.far.Storage.MkdirAll(ctx, w.far.path("plain/made/by/hive"), 0o755))
 	w.says(w.apply(), "No changes", "day=2 is missing on the source")
 	w.says(w.apply("-replace=mirror.m.sales.plain"), "copy 4 files")
 

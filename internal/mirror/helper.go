@@ -121,9 +121,13 @@ func (w *work) insert(ctx context.Context, c *providers.Cluster, from catalog.Na
 	return err
 }
 
-// countRows has Hive read the rows, whatever the statistics say.
+// countRows has Hive read the rows, whatever its statistics and its cache say.
 func (w *work) countRows(ctx context.Context, c *providers.Cluster, name catalog.Name) (int64, error) {
-	rows, err := c.Engine.Run(ctx, append(slices.Clone(w.settings), "SET hive.compute.query.using.stats=false", "SELECT COUNT(*) FROM "+hiveql.TableName(name))...)
+	statements := append(slices.Clone(w.settings), "SET hive.compute.query.using.stats=false")
+	if c.Server.Generation >= 3 {
+		statements = append(statements, "SET hive.query.results.cache.enabled=false")
+	}
+	rows, err := c.Engine.Run(ctx, append(statements, "SELECT COUNT(*) FROM "+hiveql.TableName(name))...)
 	if err != nil {
 		return 0, err
 	} else if len(rows) != 1 || len(rows[0]) != 1 || rows[0][0] == nil {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
+	"time"
 
 	"skep/internal/catalog"
 	"skep/internal/hiveql"
@@ -20,26 +22,37 @@ func (w *work) insertRows(ctx context.Context, source *catalog.Table, partitions
 		}
 		from = w.helper(shadowRole)
 	}
-	result := helperLike(w.spec, w.helper(resultRole), w.resultFolder())
-	if w.spec.Kind().IsTransactional() {
-		// It becomes the table itself.
-		result = w.spec.Clone()
-		result.Name, result.Storage.Location = w.helper(resultRole), w.resultFolder()
-	} else if err := w.inlineSchema(ctx, result, source); err != nil {
-		return err
-	}
 	planned := make([]*catalog.Partition, len(w.memo.Partitions))
 	for i, name := range w.memo.Partitions {
 		planned[i] = &catalog.Partition{Values: catalog.PartitionValues(name)}
 	}
-	err := createHelper(ctx, w.to, result, planned)
-	if err == nil {
-		err = w.protect(ctx, w.to, source, result.Folder())
+	result, err := w.createResult(ctx, source, planned)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = w.insert(ctx, w.to, from, result)
+	return w.insert(ctx, w.to, from, result)
+}
+
+// createResult makes the empty result table. A transactional one is to become the table itself.
+func (w *work) createResult(ctx context.Context, source *catalog.Table, partitions []*catalog.Partition) (*catalog.Table, error) {
+	result, acid := helperLike(w.spec, w.helper(resultRole), w.resultFolder()), w.spec.Kind().IsTransactional()
+	if acid {
+		result = w.spec.Clone()
+		result.Name, result.Storage.Location = w.helper(resultRole), w.resultFolder()
+	} else if err := w.inlineSchema(ctx, result, source); err != nil {
+		return nil, err
 	}
-	return err
+	if err := createHelper(ctx, w.to, result, partitions); err != nil {
+		return nil, err
+	}
+	if acid {
+		// HiveServer2 caches answers by table name and write id, so a namesake must not count from 1 again.
+		// This is refused where a failed attempt has left its ids, which serve as well.
+		if err := w.to.Metastore.SeedWriteID(ctx, result.Name, time.Now().Unix()); err != nil {
+			slog.Debug("write ids not seeded", "table", result.Name, "error", err)
+		}
+	}
+	return result, w.protect(ctx, w.to, source, result.Folder())
 }
 
 // makeShadow lets the far side read the source's files, or those of the transfer table.
@@ -131,13 +144,14 @@ func (w *work) exportRows(ctx context.Context, source *catalog.Table, _ []*catal
 	if _, err := w.from.Engine.Run(ctx, "EXPORT TABLE "+hiveql.TableName(source.Name)+" TO "+export); err != nil {
 		return err
 	}
-	kind := "EXTERNAL "
+	statement := fmt.Sprintf("IMPORT EXTERNAL TABLE %s FROM %s LOCATION %s", hiveql.Identifier(result.Table), export, hiveql.Literal(w.resultFolder()))
 	if w.spec.Kind().IsTransactional() {
-		kind = ""
+		if _, err := w.createResult(ctx, source, nil); err != nil {
+			return err
+		}
+		statement = fmt.Sprintf("IMPORT TABLE %s FROM %s", hiveql.Identifier(result.Table), export)
 	}
-	_, err := w.to.Engine.Run(ctx, "USE "+hiveql.Identifier(result.Database),
-		fmt.Sprintf("IMPORT %sTABLE %s FROM %s LOCATION %s", kind, hiveql.Identifier(result.Table), export, hiveql.Literal(w.resultFolder())))
-	if err != nil {
+	if _, err := w.to.Engine.Run(ctx, "USE "+hiveql.Identifier(result.Database), statement); err != nil {
 		return err
 	}
 	return w.protect(ctx, w.to, source, w.resultFolder())

@@ -132,7 +132,7 @@ func (s Style) effectLines(st step) (lines []line) {
 	}
 	lines = append(lines, s.partitionLines(st.Action)...)
 	lines = append(lines, s.fileLines(st.Action)...)
-	if st.Content != nil {
+	if st.Content != nil && st.Op != plan.Drop { // the create that follows shows it
 		lines = append(lines, fold(s, st.Content.Summary, "line", func(text string) line {
 			return line{depth: 2, mark: changed, text: "content: " + text, located: true}
 		})...)

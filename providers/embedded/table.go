@@ -159,3 +159,8 @@ func (m *Metastore) removeTable(t *transaction, name catalog.Name) {
 func (m *Metastore) WriteID(ctx context.Context, name catalog.Name) (string, error) {
 	return "0", m.store.view(ctx, func() error { return m.needTable(fold(name)) })
 }
+
+// SeedWriteID has nothing to seed: no engine writes to these tables.
+func (m *Metastore) SeedWriteID(context.Context, catalog.Name, int64) error {
+	return providers.ErrUnsupported
+}

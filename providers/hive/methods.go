@@ -64,6 +64,7 @@ var (
 
 	getOpenTransactions = reading("get_open_txns")
 	getValidWriteIDs    = reading("get_valid_write_ids")
+	seedWriteID         = writing("seed_write_id")
 	requestLock         = writing("lock")
 	checkLock           = reading("check_lock")
 	renewLock           = reading("heartbeat")

@@ -58,7 +58,9 @@ func (m *Metastore) PartitionNames(ctx context.Context, table catalog.Name) ([]s
 }
 
 func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []string) ([]*catalog.Partition, error) {
-	partitions, err := inBatches(ctx, m.Connections, distinct(names), func(ctx context.Context, names []string) ([]*catalog.Partition, error) {
+	// Each call costs the server some ten queries, however few partitions it asks for.
+	connections := min(m.Connections, len(names)/100+1)
+	partitions, err := inBatches(ctx, connections, distinct(names), func(ctx context.Context, names []string) ([]*catalog.Partition, error) {
 		records, err := m.partitionRecords(ctx, fold(table), names)
 		return decodeEach(records, decodePartition), err
 	})

@@ -69,6 +69,12 @@ func (m *Metastore) WriteID(ctx context.Context, name catalog.Name) (string, err
 	return fmt.Sprint(ids.highest, " without ", ids.uncommitted), nil
 }
 
+func (m *Metastore) SeedWriteID(ctx context.Context, name catalog.Name, id int64) error {
+	name = fold(name)
+	_, err := m.ask(ctx, seedWriteID, record{1: name.Database, 2: name.Table, 3: id})
+	return during(err, "seed the write ids of", name)
+}
+
 func (m *Metastore) writeIDs(ctx context.Context, name catalog.Name) (idState, error) {
 	server, err := m.Describe(ctx)
 	if err != nil {

@@ -71,12 +71,22 @@ func (l Listing) At(path string) Entry {
 }
 
 // Digest stands for the paths, modes, sizes and times. It is "" without files.
+// Empty folders do not count, as the metastore makes them unasked.
 func (l Listing) Digest() string {
-	if !slices.ContainsFunc(l, func(e Entry) bool { return !e.IsDir }) {
+	filled := map[string]bool{}
+	for _, e := range l {
+		for at := e.Path; !e.IsDir && !filled[at]; at = at[:max(strings.LastIndexByte(at, '/'), 0)] {
+			filled[at] = true
+		}
+	}
+	if len(filled) == 0 {
 		return ""
 	}
 	hash := sha256.New()
 	for _, e := range l {
+		if !filled[e.Path] {
+			continue
+		}
 		if fmt.Fprintf(hash, "%q %o", e.Path, e.Mode); !e.IsDir {
 			fmt.Fprintln(hash, "", e.Size, e.Modified.UnixMilli())
 		}
