@@ -48,7 +48,7 @@ func (d *decision) estimate(ctx context.Context) (estimate, error) {
 	if s.pending {
 		return result, nil
 	}
-	if s.files == nil || s.files.obstacle != nil || format.WhyNotPlain(s.table, s.files.parts) != "" {
+	if !s.isListed() || format.WhyNotPlain(s.table, s.files.parts) != "" {
 		counted, _ := strconv.ParseInt(s.table.Properties["numRows"], 10, 64) // none is 0
 		result.rows, result.known = counted, counted > 0
 		return result, nil

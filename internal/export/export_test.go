@@ -271,14 +271,14 @@ func TestEstimateOfText(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, prepare := range map[string]func(w *world){
-		`key names "ib", which is no column`:    func(w *world) { w.set(`key = ["ib"]`) },
-		"not exported: add it to columns":       func(w *world) { w.set(keyless + `columns = ["id"]`) },
-		"the incremental column seen is a doub": func(w *world) { w.set(keyless); w.edit(`"seen" { type = "int"`, `"seen" { type = "double"`) },
-		"in which 9 comes after 10":             func(w *world) { w.set(keyless); w.edit(`delimiter = ","`, `format = "csv"`) },
-		"has a where: give cluster":             func(w *world) { w.set(`where = "id > 1"`) },
-		"has no table sales.order":              func(w *world) { w.edit("= table.sales.orders", `= "sales.order"`) },
-		"holds Delta's metadata":                func(w *world) { w.Write("data/_delta_log/0.json", "{}") },
-		"holds the transactional folder":        func(w *world) { w.Write("data/delta_0000001_0000001/bucket_0", "1,1,a") },
+		`key names "ib", which is no column`: func(w *world) { w.set(`key = ["ib"]`) },
+		"not exported: add it to columns":    func(w *world) { w.set(keyless + `columns = ["id"]`) },
+		"column seen is a double":            func(w *world) { w.set(keyless); w.edit(`"seen" { type = "int"`, `"seen" { type = "double"`) },
+		"in which 9 comes after 10":          func(w *world) { w.set(keyless); w.edit(`delimiter = ","`, `format = "csv"`) },
+		"has a where: give cluster":          func(w *world) { w.set(`where = "id > 1"`) },
+		"has no table sales.order":           func(w *world) { w.edit("= table.sales.orders", `= "sales.order"`) },
+		"holds Delta's metadata":             func(w *world) { w.Write("data/_delta_log/0.json", "{}") },
+		"holds the transactional folder":     func(w *world) { w.Write("data/delta_0000001_0000001/bucket_0", "1,1,a") },
 		`"Mars/Olympus", is not known`: func(w *world) {
 			w.edit(`{ metastore = "embedded:.sandbox" }`, "{\nmetastore = \"embedded:.sandbox\"\ntime_zone = \"Mars/Olympus\"\n}")
 		},

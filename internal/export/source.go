@@ -192,7 +192,9 @@ func (s *source) identity(name catalog.Name) string {
 	return name.String() + " in " + s.cluster.Server.Warehouse
 }
 
+func (s *source) isListed() bool { return s.files != nil && s.files.obstacle == nil }
+
 // isEmpty reports whether the source is known to have no data at all.
 func (s *source) isEmpty() bool {
-	return !s.pending && s.files != nil && s.files.obstacle == nil && s.files.bytes == 0
+	return !s.pending && s.isListed() && s.files.bytes == 0
 }
