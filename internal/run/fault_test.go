@@ -47,6 +47,7 @@ const sigkill = "SIGKILL"
 
 func (c *campaign) fight(t *rapid.T, w, far *world, more map[string]func() *fuse) {
 	w.far, far.db, far.settings.Name = far, w.db, "far"
+	w.uncounted, far.uncounted = true, true
 	w.watched = catalog.Join(w.other.Server.DatabaseFolder(w.db), "landing")
 	b := &battle{campaign: c, story: newStory(t, w), faults: maps.Clone(faults), now: workload{mode: 0o755}, loads: map[string][]string{}}
 	b.random = rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))

@@ -45,6 +45,8 @@ type world struct {
 	// options are those of the next runs.
 	options run.Options
 	rows    int
+	// uncounted leaves statistics out of snapshots: skep forgets those of files that it replaces.
+	uncounted bool
 	// watched is a folder all of whose visible files a snapshot holds, whether a table reads them or not.
 	watched string
 }
@@ -288,6 +290,9 @@ func (w *world) snapshotTable(s snapshot, t *catalog.Table) {
 	m, key := w.other.Metastore, "table "+t.Name.String()
 	partitions, err := providers.AllPartitions(ctx, m, t)
 	must(w.t, err)
+	passing := func(name, _ string) bool {
+		return name == "transient_lastDdlTime" || w.uncounted && catalog.IsStatistic(name)
+	}
 	files := func(key, folder string) {
 		w.snapshotFiles(s, folder, func(location string) string {
 			name, _ := catalog.Relative(location, folder)
@@ -297,7 +302,7 @@ func (w *world) snapshotTable(s snapshot, t *catalog.Table) {
 	for _, p := range partitions {
 		key := key + " partition " + strings.Join(p.Values, "/")
 		p.CreateTime = 0
-		delete(p.Properties, "transient_lastDdlTime")
+		maps.DeleteFunc(p.Properties, passing)
 		s[key] = raw(w.t, p)
 		files(key, p.Storage.Location)
 	}
@@ -313,7 +318,7 @@ func (w *world) snapshotTable(s snapshot, t *catalog.Table) {
 	}
 	t.CreateTime = 0
 	for name, value := range t.Properties {
-		if name != "transient_lastDdlTime" {
+		if !passing(name, value) {
 			s[key+" property "+name] = value
 		}
 	}
