@@ -56,7 +56,7 @@ type source struct {
 func (in *invocation) sourceFlags() *source {
 	s := &source{}
 	in.variableFlags()
-	in.textFlag("cluster", "Read the cluster `NAME` instead of the default one.", func(name string) { s.cluster = strings.TrimPrefix(name, "cluster.") })
+	in.clusterFlag(&s.cluster)
 	in.listFlag(&s.Include, "include", "Take only tables and views whose whole name matches `REGEXP`.")
 	in.listFlag(&s.Exclude, "exclude", "Leave out tables and views whose whole name matches `REGEXP`.")
 	return s

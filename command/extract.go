@@ -16,7 +16,8 @@ A registration block with that manifest brings the table back, here or on
 another cluster. Nothing is changed.`,
 	setup: func(in *invocation) action {
 		in.variableFlags()
-		clusterName := in.flags.String("cluster", "", "The `NAME` of the cluster, if it is not the default one.")
+		var clusterName string
+		in.clusterFlag(&clusterName)
 		return func(ctx context.Context, arguments []string) error {
 			name, err := catalog.ParseName(arguments[0])
 			if err != nil {
@@ -25,7 +26,7 @@ another cluster. Nothing is changed.`,
 			if err := in.open(); err != nil {
 				return err
 			}
-			cluster, err := in.run.Cluster(ctx, *clusterName)
+			cluster, err := in.run.Cluster(ctx, clusterName)
 			if err != nil {
 				return err
 			}

@@ -52,11 +52,13 @@ func (in *invocation) given(name string) (found bool) {
 	return found
 }
 
-// textFlag declares a flag that refuses an empty value. That is mostly a shell
-// variable that was not set, and would widen the command to its default.
+// isBlank finds what is mostly a shell variable that was not set, and would widen a command.
+func isBlank(value string) bool { return strings.TrimSpace(value) == "" }
+
+// textFlag declares a flag that refuses a blank value.
 func (in *invocation) textFlag(name, usage string, set func(string)) {
 	in.flags.Func(name, usage, func(value string) error {
-		if strings.TrimSpace(value) == "" {
+		if isBlank(value) {
 			return errors.New("it must not be empty")
 		}
 		set(value)
@@ -113,6 +115,11 @@ func (in *invocation) variableFlags() {
 func (in *invocation) selectionFlags() {
 	in.listFlag(&in.options.Targets, "target", "Take only `ADDRESS` and what it needs.")
 	in.listFlag(&in.options.Excludes, "exclude", "Leave out `ADDRESS` and what needs it.")
+}
+
+// clusterFlag leaves name empty for the default cluster.
+func (in *invocation) clusterFlag(name *string) {
+	in.textFlag("cluster", "Read the cluster `NAME` instead of the default one.", func(value string) { *name = strings.TrimPrefix(value, "cluster.") })
 }
 
 func (in *invocation) allowFlag() {

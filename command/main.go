@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -128,6 +129,8 @@ func (b *bound) Run(words []string) int {
 	case err != nil:
 	case len(arguments) < b.minArguments:
 		err = fmt.Errorf("skep %s needs %s", b.name, b.arguments)
+	case slices.ContainsFunc(arguments, isBlank):
+		err = errors.New("an argument must not be empty")
 	case len(arguments) > b.maxArguments:
 		err = fmt.Errorf("unexpected argument %q", arguments[b.maxArguments])
 	}

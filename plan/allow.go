@@ -15,9 +15,12 @@ const MassDropLimit = 10
 // It returns the flags that accepted nothing.
 func (p *Plan) Allow(flags []string) (unused []string, err error) {
 	for _, flag := range flags {
-		name, address, _ := strings.Cut(flag, ":")
+		name, address, narrowed := strings.Cut(flag, ":")
 		if !slices.Contains(catalog.Hazards, name) {
 			return nil, fmt.Errorf("-allow=%s names no hazard: use one of %s", flag, strings.Join(catalog.Hazards, ", "))
+		}
+		if narrowed && address == "" {
+			return nil, fmt.Errorf("-allow=%s has no address after the colon: give one, or write -allow=%s to accept it everywhere", flag, name)
 		}
 		used := false
 		for _, a := range p.Actions {

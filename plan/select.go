@@ -9,7 +9,7 @@ import (
 // Covers reports whether pattern is the address, or names its block, module or
 // database: table.sales covers table.sales.orders.
 func Covers(pattern, address string) bool {
-	if len(address) < len(pattern) {
+	if pattern == "" || len(address) < len(pattern) {
 		return false
 	}
 	// Names ignore case; the keys of instances do not.
