@@ -66,8 +66,15 @@ func declaredGraph(cfg *config.Config) []render.Node {
 	for _, r := range cfg.Registrations {
 		blocks = append(blocks, r.Block)
 	}
+	for _, m := range cfg.Mirrors {
+		blocks = append(blocks, m.Block)
+	}
 	for _, t := range cfg.Tables {
 		addresses[plan.TableKey(t.Cluster, t.Table.Name)] = t.Address
+	}
+	for _, e := range cfg.Exports {
+		e.DependsOn = append(slices.Clone(e.DependsOn), addresses[plan.TableKey(e.Cluster, e.From)])
+		blocks = append(blocks, e.Block)
 	}
 	for _, t := range cfg.Tables {
 		t.DependsOn = append(slices.Clone(t.DependsOn), addresses[plan.DatabaseKey(t.Cluster, t.Table.Name.Database)])
