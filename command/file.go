@@ -27,3 +27,19 @@ func replaceFile(path string, data []byte, mode fs.FileMode) error {
 	}
 	return os.Rename(file.Name(), path)
 }
+
+// rewrite writes a file, keeping its mode, and returns the way back.
+func rewrite(name string, content []byte) (restore func() error, err error) {
+	info, err := os.Stat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return func() error { return os.Remove(name) }, replaceFile(name, content, 0o644)
+	}
+	if err != nil {
+		return nil, err
+	}
+	old, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return func() error { return replaceFile(name, old, info.Mode().Perm()) }, replaceFile(name, content, info.Mode().Perm())
+}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 
 	"skep/internal/adopt"
@@ -75,22 +73,6 @@ func (in *invocation) writeAndReload(files map[string][]byte) (err error) {
 		in.say("Wrote %s", name)
 	}
 	return nil
-}
-
-// rewrite writes a file, keeping its mode, and returns the way back.
-func rewrite(name string, content []byte) (restore func() error, err error) {
-	info, err := os.Stat(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return func() error { return os.Remove(name) }, replaceFile(name, content, 0o644)
-	}
-	if err != nil {
-		return nil, err
-	}
-	old, err := os.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return func() error { return replaceFile(name, old, info.Mode().Perm()) }, replaceFile(name, content, info.Mode().Perm())
 }
 
 func (in *invocation) adopt(ctx context.Context, changes *adopt.Changes) error {

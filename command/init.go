@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -53,7 +54,10 @@ func (in *invocation) writeStarter() error {
 			text = append(text, pattern+"\n"...)
 		}
 	}
-	if err := errors.Join(replaceFile(".gitignore", text, 0o644), replaceFile("main.hcl", starter, 0o644)); err != nil {
+	if _, err := rewrite(".gitignore", text); err != nil {
+		return err
+	}
+	if err := replaceFile("main.hcl", starter, 0o644); err != nil {
 		return err
 	}
 	in.say("Wrote main.hcl and .gitignore. Next: skep plan, then skep apply.")
@@ -93,8 +97,11 @@ func (in *invocation) checkConnections(ctx context.Context) error {
 		}
 	}
 	for _, t := range in.config.Targets {
-		findings := in.run.CheckTarget(ctx, t.Name)
-		check("target."+t.Name, findings[len(findings)-1].Err)
+		var err error
+		for _, finding := range in.run.CheckTarget(ctx, t.Name) {
+			err = cmp.Or(err, finding.Err)
+		}
+		check("target."+t.Name, err)
 	}
 	_, err := in.run.History(ctx)
 	check("state", err)
