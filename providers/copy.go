@@ -18,7 +18,7 @@ func WithFile(ctx context.Context, s Storage, location string, use func(io.Reade
 	return use(file)
 }
 
-// DeriveFile makes a file in a staging folder from another, with that one's mode and owner.
+// DeriveFile makes a file in a staging folder from another, with that one's mode, ACL and owner.
 func DeriveFile(ctx context.Context, s Storage, source, target string, write func(to io.Writer, from io.ReaderAt) error) error {
 	info, err := s.Stat(ctx, source)
 	if err != nil {
@@ -36,6 +36,9 @@ func DeriveFile(ctx context.Context, s Storage, source, target string, write fun
 		to := bufio.NewWriterSize(file, int(min(info.Size, 1<<20)))
 		return errors.Join(cmp.Or(write(to, from), to.Flush()), file.Close())
 	})
+	if err == nil {
+		err = s.CopyACL(ctx, source, target)
+	}
 	if err != nil {
 		return err
 	}

@@ -83,11 +83,14 @@ func portableProperties(properties map[string]string) map[string]string {
 }
 
 func manifestFiles(ctx context.Context, s providers.Storage, folder string) ([]hawq.File, error) {
-	found, err := dataFiles(ctx, s, []string{folder})
+	found, err := dataFiles(ctx, providers.SeeingOpen(s), []string{folder})
 	files := make([]hawq.File, len(found))
 	for i, file := range found {
 		if path, _ := catalog.Relative(catalog.Parent(file.Location), folder); strings.Contains(path, "=") {
 			return nil, fmt.Errorf("%s is in a key=value folder that is no partition in the metastore, so a manifest would lose that value: add the partitions first", file.Location)
+		}
+		if file.IsOpen {
+			return nil, fmt.Errorf("a job is still writing %s, so a manifest would cut it short: wait for the job or, if it has died, run hdfs debug recoverLease -path on the file", file.Location)
 		}
 		files[i] = hawq.File{Location: file.Location, Size: file.Size}
 	}

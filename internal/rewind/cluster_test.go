@@ -3,6 +3,7 @@
 package rewind_test
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"skep/internal/catalog"
 	"skep/internal/skeptest"
 	"skep/internal/testcluster"
+	"skep/providers"
+	"skep/providers/connect"
 )
 
 // warehouse is a database with a table of Parquet files and one of text. Spark
@@ -148,4 +151,45 @@ func TestBadLoadWithSnapshots(t *testing.T) {
 		c.RunHadoop(t, "fs", "-rm", "-r", "-skipTrash", catalog.Join(w.root, "db/log"))
 		w.rollBack()
 	})
+}
+
+func TestOpenFilesAndACLs(t *testing.T) {
+	c := testcluster.Get(t, "hive2")
+	w, storage := newWarehouse(t, c), connect.Storage("")
+	defer storage.Close()
+	log := catalog.Join(w.root, "db/log")
+	c.RunHadoop(t, "dfsadmin", "-allowSnapshot", w.root)
+	file, err := storage.Create(t.Context(), log+"/b", providers.CreateOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := file.Write([]byte("11\n")); errors.Join(err, file.Sync()) != nil {
+		t.Fatal("the file cannot be written")
+	}
+	w.says(w.Must("checkpoint", "-data", "early"), "log, because a job is still writing "+log+"/b.")
+	output, _ := w.Run("extract", w.db+".log")
+	w.says(output, "a job is still writing "+log+"/b")
+	if err := file.Close(); err != nil {
+		t.Fatal(err)
+	}
+	w.Must("rollback", "-data", "-auto-approve")
+	w.expect("log", "10 11")
+	w.Must("gc", "early", "-auto-approve")
+
+	// The mask lets the group read, and the group's own entry does not. b has no ACL, and must inherit none.
+	c.RunHadoop(t, "fs", "-setfacl", "-m", "user:bee:r--,group::---,other::---", log+"/a")
+	c.RunHadoop(t, "fs", "-setfacl", "-m", "default:user:wasp:rwx", w.root)
+	before := c.RunHadoop(t, "fs", "-getfacl", "-R", log)
+	w.says(before, "user:bee:r--")
+	w.Must("checkpoint", "-data", "good")
+	defer w.Must("gc", "good", "-auto-approve")
+	w.appendTo("db/log/a", "12\n")
+	if err := storage.Remove(t.Context(), log+"/b"); err != nil {
+		t.Fatal(err)
+	}
+	w.Must("rollback", "-data", "-auto-approve")
+	w.expect("log", "10 11")
+	if after := c.RunHadoop(t, "fs", "-getfacl", "-R", log); after != before {
+		t.Errorf("the ACLs were:\n%s\nand are:\n%s", before, after)
+	}
 }

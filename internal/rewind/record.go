@@ -3,9 +3,9 @@
 package rewind
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -72,6 +72,8 @@ func Record(ctx context.Context, s providers.Storage, inventory *plan.Inventory,
 	switch {
 	case streamed:
 		Abandon(inventory, "Spark's streaming keeps its own list of its files")
+	case errors.Is(err, errOpen):
+		Abandon(inventory, err.Error())
 	case errors.Is(err, providers.ErrUnreachable), errors.Is(err, providers.ErrPermission):
 		Abandon(inventory, "its files are out of reach ("+err.Error()+")")
 	default:
@@ -81,22 +83,42 @@ func Record(ctx context.Context, s providers.Storage, inventory *plan.Inventory,
 }
 
 func recordTree(ctx context.Context, s providers.Storage, tree *plan.Tree, t *catalog.Table) error {
-	root := cmp.Or(tree.Snapshot, tree.Folder)
+	// A snapshot shows no file as open, so the folder itself is always listed, and first.
+	err := listTree(ctx, providers.SeeingOpen(s), tree, tree.Folder)
+	if err == nil && tree.Snapshot != "" {
+		err = listTree(ctx, s, tree, tree.Snapshot)
+	}
+	if err != nil || !needsSums(tree, t) {
+		return err
+	}
+	return providers.Each(ctx, tree.Files, func(i int, file plan.File) (err error) {
+		tree.Files[i].Sum, err = sum(ctx, s, catalog.Join(tree.Folder, file.Path), file.Size)
+		return err
+	})
+}
+
+// errOpen keeps a file out whose size HDFS understates, and whose last bytes may be half a row.
+var errOpen = errors.New("a job is still writing")
+
+// listTree sets the tree's folders and files to those below root.
+func listTree(ctx context.Context, s providers.Storage, tree *plan.Tree, root string) error {
+	open := ""
+	tree.Folders, tree.Files = nil, nil
 	err := walk(ctx, s, root, func(path string, entry providers.FileInfo) bool {
-		if entry.IsDir {
+		switch {
+		case entry.IsOpen:
+			open = max(open, entry.Location)
+		case entry.IsDir:
 			tree.Folders = append(tree.Folders, path)
-		} else {
+		default:
 			tree.Files = append(tree.Files, plan.File{Path: path, Size: entry.Size, Modified: entry.Modified.UnixNano(), ID: entry.ID})
 		}
 		return true
 	})
 	slices.Sort(tree.Folders)
 	slices.SortFunc(tree.Files, func(a, b plan.File) int { return strings.Compare(a.Path, b.Path) })
-	if err != nil || !needsSums(tree, t) {
-		return err
+	if err == nil && open != "" {
+		return fmt.Errorf("%w %s", errOpen, open)
 	}
-	return providers.Each(ctx, tree.Files, func(i int, file plan.File) (err error) {
-		tree.Files[i].Sum, err = sum(ctx, s, catalog.Join(root, file.Path), file.Size)
-		return err
-	})
+	return err
 }

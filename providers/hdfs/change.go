@@ -33,8 +33,7 @@ func (s *Storage) mkdirAll(ctx context.Context, location string, mode fs.FileMod
 		return false, fmt.Errorf("%s is a file: %w", location, providers.ErrExists)
 	}
 	if !errors.Is(err, providers.ErrNotFound) || catalog.Base(location) == "/" {
-		const hadoop2ACLBit = 1 << 12
-		return found.GetFlags()&hasACL != 0 || found.GetPermission().GetPerm()&hadoop2ACLBit != 0, err
+		return hasACL(found), err
 	}
 	if narrows, err = s.mkdirAll(ctx, catalog.Parent(location), mode); err != nil {
 		return false, err

@@ -72,7 +72,6 @@ func notFound(location string) error { return fmt.Errorf("%s: %w", location, pro
 const (
 	stickyBit = 0o1000
 
-	hasACL          = 1
 	allowsSnapshots = 8
 )
 
@@ -91,6 +90,7 @@ func describe(location string, status *library.FileStatus) providers.FileInfo {
 		ID:              status.GetFileId(),
 		BlockSize:       int64(status.GetBlocksize()),
 		AllowsSnapshots: status.GetFlags()&allowsSnapshots != 0,
+		IsOpen:          status.GetLocations().GetUnderConstruction(),
 	}
 	if status.GetPermission().GetPerm()&stickyBit != 0 {
 		info.Mode |= fs.ModeSticky
@@ -118,10 +118,19 @@ func (s *Storage) Stat(ctx context.Context, location string) (providers.FileInfo
 }
 
 func (s *Storage) List(ctx context.Context, location string) ([]providers.FileInfo, error) {
+	return s.list(ctx, location, false)
+}
+
+// ListOpen asks for each file's blocks, which alone tell any user that it is open.
+func (s *Storage) ListOpen(ctx context.Context, location string) ([]providers.FileInfo, error) {
+	return s.list(ctx, location, true)
+}
+
+func (s *Storage) list(ctx context.Context, location string, withBlocks bool) ([]providers.FileInfo, error) {
 	var entries []providers.FileInfo
 	folder := strings.TrimSuffix(catalog.Join(location), "/") + "/"
 	for last := []byte{}; ; {
-		reply, err := s.call(ctx, "getListing", "src", location, fields{"startAfter": last, "needLocation": false})
+		reply, err := s.call(ctx, "getListing", "src", location, fields{"startAfter": last, "needLocation": withBlocks})
 		if err != nil {
 			return nil, err
 		}

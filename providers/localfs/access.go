@@ -3,6 +3,7 @@ package localfs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 
@@ -19,4 +20,16 @@ func MayWrite(_ context.Context, folder string) (bool, error) {
 		path = filepath.Dir(path)
 	}
 	return unix.Access(path, unix.W_OK|unix.X_OK) == nil, nil
+}
+
+func (s *Storage) CopyACL(_ context.Context, from, to string) error {
+	source, sourceErr := pathOf(from)
+	target, err := pathOf(to)
+	if err = errors.Join(sourceErr, err); err != nil {
+		return err
+	}
+	if err := copyACL(source, target); err != nil {
+		return fmt.Errorf("copy the ACL of %s to %s: %w", from, to, err)
+	}
+	return nil
 }

@@ -98,6 +98,11 @@ func (s *Storage) List(_ context.Context, location string) ([]providers.FileInfo
 	return infos, nil
 }
 
+// ListOpen finds no file open. Sizes here are true even while a file is written.
+func (s *Storage) ListOpen(ctx context.Context, location string) ([]providers.FileInfo, error) {
+	return s.List(ctx, location)
+}
+
 func (s *Storage) Open(_ context.Context, location string) (providers.Reader, error) {
 	path, err := pathOf(location)
 	if err != nil {

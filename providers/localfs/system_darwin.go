@@ -11,3 +11,6 @@ func mountOf(path string) (mountID, error) {
 }
 
 func syncAll() error { return unix.Sync() }
+
+// copyACL does nothing: only the C library reaches the ACLs of macOS, which leave the mode alone.
+func copyACL(_, _ string) error { return nil }

@@ -1,6 +1,10 @@
 package localfs
 
-import "golang.org/x/sys/unix"
+import (
+	"errors"
+
+	"golang.org/x/sys/unix"
+)
 
 func renameExclusive(from, to string) error {
 	return unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
@@ -17,4 +21,25 @@ func mountOf(path string) (mountID, error) {
 func syncAll() error {
 	unix.Sync()
 	return nil
+}
+
+const (
+	aclAttribute     = "system.posix_acl_access"
+	largestAttribute = 64 << 10
+)
+
+func copyACL(from, to string) error {
+	isNone := func(err error) bool { return errors.Is(err, unix.ENODATA) || errors.Is(err, unix.ENOTSUP) }
+	acl := make([]byte, largestAttribute)
+	size, err := unix.Getxattr(from, aclAttribute, acl)
+	if err == nil {
+		return unix.Setxattr(to, aclAttribute, acl[:size], 0)
+	}
+	if isNone(err) {
+		err = unix.Removexattr(to, aclAttribute)
+	}
+	if isNone(err) {
+		return nil
+	}
+	return err
 }

@@ -123,6 +123,10 @@ func (p *PowerCut) List(ctx context.Context, location string) ([]providers.FileI
 	return powered(p, func() ([]providers.FileInfo, error) { return p.beneath.List(ctx, location) })
 }
 
+func (p *PowerCut) ListOpen(ctx context.Context, location string) ([]providers.FileInfo, error) {
+	return powered(p, func() ([]providers.FileInfo, error) { return p.beneath.ListOpen(ctx, location) })
+}
+
 func (p *PowerCut) Open(ctx context.Context, location string) (providers.Reader, error) {
 	return powered(p, func() (providers.Reader, error) { return p.beneath.Open(ctx, location) })
 }
@@ -149,6 +153,10 @@ func (p *PowerCut) Chmod(ctx context.Context, location string, mode fs.FileMode)
 
 func (p *PowerCut) Chown(ctx context.Context, location, owner, group string) error {
 	return p.do(func() error { return p.beneath.Chown(ctx, location, owner, group) })
+}
+
+func (p *PowerCut) CopyACL(ctx context.Context, from, to string) error {
+	return p.do(func() error { return p.beneath.CopyACL(ctx, from, to) })
 }
 
 func (p *PowerCut) SetModTime(ctx context.Context, location string, modified time.Time) error {
