@@ -113,11 +113,13 @@ func TestORCFilesWithOtherColumns(t *testing.T) {
 			w.roundTrip(func(string) { w.wantRows("t", "1|a||1", "|2||2") }, "-allow=column_shift")
 			return
 		}
-		w.roundTrip(func(output string) {
+		output, _ := w.Run("apply", "-auto-approve")
+		w.says(output, "column_rename", `Column "name" is called "Name" in`)
+		w.wantTables("")
+		w.roundTrip(func(string) {
 			w.wantRows("t", "1|a||1", "2||x|2")
-			w.says(output, "Hive 2 reads ORC columns with capital letters in their names, such as Name, as NULL")
 			w.equal(lines(c.Hive(t, "SELECT * FROM "+w.name("t").String())), []string{"1|||1", "2||x|2"})
-		})
+		}, "-allow=column_rename")
 	})
 }
 

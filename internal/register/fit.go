@@ -235,9 +235,7 @@ func (l *load) checkFile(f *listedFile, written *catalog.Table) {
 		}
 	}
 	if f.format == "orc" {
-		if note := l.checkORC(l.table, columns, f.Location, f.columns); note != "" {
-			l.note("%s", note)
-		}
+		l.checkORC(l.table, columns, f.Location, f.columns)
 	}
 	if shared == 0 && !l.failed() {
 		l.fail("%s has the columns (%s), and none is among those of %s, (%s): correct the manifest", f.Location, spell(f.columns), l.table.Name, spell(columns))
