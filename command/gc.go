@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"skep/internal/render"
@@ -38,7 +39,10 @@ ones go.`,
 			for _, note := range garbage.Notes {
 				in.say("%s", note)
 			}
-			if garbage.Empty() {
+			if targets := in.options.Targets; garbage.Empty() && len(targets) > 0 {
+				in.say("Nothing to delete. No run has put aside anything of %s: check the address with skep history and skep show N.", strings.Join(targets, ", "))
+				return nil
+			} else if garbage.Empty() {
 				in.say("Nothing to delete.")
 				return nil
 			}

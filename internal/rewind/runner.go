@@ -85,7 +85,7 @@ func (r Runner) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
 	if err == nil && found.digest() != todo.Listing {
 		err = fmt.Errorf("the files of %s have changed since the plan: stop the job that writes them, and make a new plan", a.From)
 	}
-	summary := fmt.Sprintf("files returned to the checkpoint: %d restored, %d files or folders put in quarantine", len(todo.Restores), len(todo.Surplus))
+	summary := fmt.Sprintf("files returned to the checkpoint: %d restored, %d put in quarantine", len(todo.Restores), len(todo.Surplus))
 	return plan.Staged{Moves: moves, Summary: []string{summary}}, err
 }
 

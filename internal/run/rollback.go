@@ -80,6 +80,7 @@ func checkAlone(runs []state.Run, deeds [][]*plan.Deed) error {
 			if a := deed.Action; touched[a.Key] || touched[a.From] {
 				problems = append(problems, plan.Problem{Address: a.Address, Text: fmt.Sprintf(
 					"run %d has changed it since run %d: use -to=%[2]d, with -target to keep other objects as they are", run.Number, runs[0].Number)})
+				touched[a.Key], touched[a.From] = false, false // once is enough
 			}
 		}
 	}

@@ -101,9 +101,8 @@ func (w *world) open() *run.Run {
 }
 
 var (
-	apply   = run.Request{Command: plan.Apply}
-	destroy = run.Request{Command: plan.Destroy}
-	undo    = run.Request{Command: plan.Rollback}
+	apply = run.Request{Command: plan.Apply}
+	undo  = run.Request{Command: plan.Rollback}
 )
 
 func rollbackTo(checkpoint int) run.Request {
