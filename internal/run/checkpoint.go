@@ -58,7 +58,7 @@ func (r *Run) startCheckpoint(ctx context.Context, name string) (*state.Start, e
 
 func (r *Run) newRun(goal plan.Goal) state.Run {
 	run := state.Run{Goal: goal, Time: time.Now().UTC()}
-	run.User, run.Host = state.Who()
+	run.User, run.Host = r.options.Who()
 	git := func(args ...string) string {
 		out, _ := exec.Command("git", append([]string{"--no-optional-locks", "-C", r.config.Dir}, args...)...).Output() // no git, no commit
 		return strings.TrimSpace(string(out))

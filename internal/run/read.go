@@ -124,7 +124,7 @@ func (r *Run) readKeys(ctx context.Context, keys []plan.Key) (*findings, error) 
 		}
 		f.Servers[name] = c.Server
 		if f.Users[name], err = c.Storage.User(ctx, c.Server.Warehouse); err != nil {
-			f.Users[name], _ = state.Who() // the warehouse is out of skep's reach
+			f.Users[name], _ = r.options.Who() // the warehouse is out of skep's reach
 		}
 	}
 	return f, providers.EachAtMost(ctx, r.options.Parallelism, clusters, func(ctx context.Context, i int, name string) error {

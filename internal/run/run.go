@@ -33,6 +33,8 @@ type Options struct {
 	Connect      func(context.Context, config.Cluster) (*providers.Cluster, error)
 	OpenTarget   func(url string) (providers.Target, error)
 	StateStorage providers.Storage
+	// Who replaces, in tests, the user and the host that runs are recorded with.
+	Who func() (user, host string)
 }
 
 // Run is one command at work on one configuration.
@@ -62,6 +64,9 @@ type Run struct {
 // Open does no I/O.
 func Open(cfg *config.Config, options Options) *Run {
 	options.Parallelism = cmp.Or(options.Parallelism, DefaultParallelism)
+	if options.Who == nil {
+		options.Who = state.Who
+	}
 	r := &Run{config: cfg, options: options, vault: newVault(cfg), targets: map[string]providers.Target{}, clusters: map[string]func() (*providers.Cluster, error){}}
 	storage := options.StateStorage
 	if storage == nil {
