@@ -110,14 +110,14 @@ func (b *body) mirroredDatabases() (databases []string, rename map[string]string
 		b.invalid("databases", "It must name at least one database.")
 	}
 	for _, name := range names {
-		b.checkIdentifier("databases", "database", name, 128)
+		b.checkIdentifier("databases", "database", name, maxDatabaseName)
 		databases = append(databases, catalog.Fold(name))
 	}
 	slices.Sort(databases)
 	databases, rename = slices.Compact(databases), map[string]string{}
 	written, _ := b.textMap("rename")
 	for _, name := range slices.Sorted(maps.Keys(written)) {
-		if b.checkIdentifier("rename", "database", written[name], 128); len(databases) > 0 && !slices.Contains(databases, catalog.Fold(name)) {
+		if b.checkIdentifier("rename", "database", written[name], maxDatabaseName); len(databases) > 0 && !slices.Contains(databases, catalog.Fold(name)) {
 			b.invalid("rename", "%q is not among databases.%s", name, offer(name, databases))
 		}
 		rename[catalog.Fold(name)] = catalog.Fold(written[name])
@@ -136,28 +136,6 @@ func (b *body) wholeName(argument string) *regexp.Regexp {
 		b.invalid(argument, `%q is not a regular expression. It must match whole names, as in "call_.*".`, text)
 	}
 	return whole
-}
-
-func (b *body) locationMap(from, to Cluster) map[string]string {
-	written, _ := b.textMap("locations")
-	place := func(text string, cluster Cluster) string {
-		location := catalog.ParseLocation(text)
-		if location.Scheme == "" && cluster.IsEmbedded() && strings.TrimSpace(text) != "" {
-			return localLocation(b.dir, text)
-		} else if !strings.HasPrefix(location.Path, "/") && !b.instance.unknown {
-			b.invalid("locations", "%q is not a full path. Start it with / or with a scheme such as hdfs://.", text)
-		}
-		return location.String()
-	}
-	locations := map[string]string{}
-	for _, folder := range slices.Sorted(maps.Keys(written)) {
-		source := place(folder, from)
-		if _, twice := locations[source]; twice {
-			b.invalid("locations", "The folder %q stands twice. Keep one.", folder)
-		}
-		locations[source] = place(written[folder], to)
-	}
-	return locations
 }
 
 func (b *body) bandwidth() int64 {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -140,6 +141,29 @@ func (b *body) location(name string, cluster Cluster) string {
 		b.invalid(name, "%q is not a full path. Start it with / or with a scheme such as hdfs://.", text)
 	}
 	return ""
+}
+
+// locationMap reads the argument locations, which maps folders of one cluster to those of another.
+func (b *body) locationMap(from, to Cluster) map[string]string {
+	written, _ := b.textMap("locations")
+	place := func(text string, cluster Cluster) string {
+		location := catalog.ParseLocation(text)
+		if location.Scheme == "" && cluster.IsEmbedded() && strings.TrimSpace(text) != "" {
+			return localLocation(b.dir, text)
+		} else if !strings.HasPrefix(location.Path, "/") && !b.instance.unknown {
+			b.invalid("locations", "%q is not a full path. Start it with / or with a scheme such as hdfs://.", text)
+		}
+		return location.String()
+	}
+	var locations map[string]string
+	for _, folder := range slices.Sorted(maps.Keys(written)) {
+		source := place(folder, from)
+		if _, twice := locations[source]; twice {
+			b.invalid("locations", "The folder %q stands twice. Keep one.", folder)
+		}
+		put(&locations, source, place(written[folder], to))
+	}
+	return locations
 }
 
 // properties reads the argument of that name. Null values are left out, and the

@@ -1,9 +1,6 @@
 package config
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"skep/internal/catalog"
@@ -60,7 +57,7 @@ func decodeRegistration(b *body) declaration {
 	b.block("manifest", func(b *body) {
 		sources++
 		r.Manifest = &Manifest{
-			File: localPath(b.dir, b.required("file")), Mode: b.choice("mode", Append, Append, Force, Repair), Locations: b.copiedFolders(cluster),
+			File: localPath(b.dir, b.required("file")), Mode: b.choice("mode", Append, Append, Force, Repair), Locations: b.locationMap(cluster, cluster),
 		}
 	})
 	b.block("files", func(b *body) {
@@ -87,25 +84,6 @@ func decodeRegistration(b *body) declaration {
 		}
 	}
 	return r
-}
-
-// copiedFolders reads a manifest's locations. Its keys may be on any cluster.
-func (b *body) copiedFolders(cluster Cluster) map[string]string {
-	written, _ := b.textMap("locations")
-	var locations map[string]string
-	for _, from := range slices.Sorted(maps.Keys(written)) {
-		pair := []string{from, written[from]}
-		for i, text := range pair {
-			switch location := catalog.ParseLocation(text); {
-			case location.Scheme == "" && text != "" && cluster.IsEmbedded():
-				pair[i] = localLocation(b.dir, text)
-			case location.Path == "" || location.Path[0] != '/':
-				b.invalid("locations", "%q is not a full path. Start it with / or with a scheme such as hdfs://.", text)
-			}
-		}
-		put(&locations, pair[0], pair[1])
-	}
-	return locations
 }
 
 func (r Registration) addTo(config *Config) { config.Registrations = append(config.Registrations, r) }
