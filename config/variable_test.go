@@ -152,3 +152,12 @@ column "`+odd+`" { type = "int" }`))
 	})
 	equal(t, table.Storage.Columns[0].Name, strings.ToLower(odd))
 }
+
+func TestSensitiveValuesInSiteProperties(t *testing.T) {
+	c := load(t, secretInputs, "main.hcl", secretVariable+`cluster "c" {
+  metastore = "thrift://host"
+  site      = { token = var.s, "ssl.password" = "plain", port = 1 }
+}`)
+	equal(t, c.Clusters[0].Site, map[string]string{"token": "hunter2", "ssl.password": "plain", "port": "1"})
+	equal(t, c.Secrets, []string{"hunter2", "plain"})
+}
