@@ -66,7 +66,10 @@ func BenchmarkOpenTofu(b *testing.B) {
 	var our, their measure
 	times := medians(3,
 		func() time.Duration { our = emptyPlan(b, ours); return our.time },
-		func() time.Duration { their = command(b, theirs, tofu, "plan", "-detailed-exitcode"); return their.time })
+		func() time.Duration {
+			their = command(b, theirs, tofu, "plan", "-detailed-exitcode")
+			return their.time
+		})
 	version := regexp.MustCompile(`OpenTofu v\S+`).FindString(command(b, theirs, tofu, "version").output)
 	fmt.Printf("A plan without changes over %d tables of %d columns, on the embedded cluster\n", len(tables), sampleColumns)
 	report(fmt.Sprintf("skep (%d MiB)", our.memory>>20), times[0])

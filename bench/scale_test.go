@@ -36,7 +36,9 @@ type stop struct {
 func tour(b *testing.B, s shape, size int) (stops []stop) {
 	dir := b.TempDir()
 	configuration := s.prepare(b, dir, size)
-	declare := func(change string) { writeFile(b, dir, "main.hcl", strings.ReplaceAll(configuration, "CHANGE", change)) }
+	declare := func(change string) {
+		writeFile(b, dir, "main.hcl", strings.ReplaceAll(configuration, "CHANGE", change))
+	}
 	visit := func(name string, arguments ...string) { stops = append(stops, stop{name, skep(b, dir, arguments...)}) }
 	dump := []string{"dump"}
 	for _, match := range regexp.MustCompile(`(?m)^database "(\w+)"`).FindAllStringSubmatch(configuration, -1) {
