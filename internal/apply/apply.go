@@ -75,9 +75,10 @@ func (e *Executor) Run(ctx context.Context, journal *state.Journal, actions []*p
 // obstacle returns why an action must not start, or nil.
 func obstacle(ctx context.Context, journal *state.Journal, a *plan.Action, outcomes []plan.Event) error {
 	for _, need := range a.Needs {
-		if outcomes[need].Status == plan.Failed {
+		switch outcomes[need].Status {
+		case plan.Failed:
 			return fmt.Errorf("it needs %s, which failed", outcomes[need].Action.Address)
-		} else if outcomes[need].Status == plan.Skipped {
+		case plan.Skipped:
 			return outcomes[need].Err
 		}
 	}
