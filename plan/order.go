@@ -161,6 +161,7 @@ func (g *graph) link(a *Action) {
 		}
 	}
 	g.linkLocation(a)
+	g.linkForeignKeys(a)
 	if g.makes[a.Key] != a {
 		return
 	}
@@ -186,6 +187,19 @@ func (g *graph) link(a *Action) {
 			g.need(a, first)
 		} else if o := g.objects[key]; o != nil {
 			pending = append(pending, o.dependencies()...)
+		}
+	}
+}
+
+// linkForeignKeys has a foreign key go before the key that it references. The
+// metastore would hide it from then on, and keep it.
+func (g *graph) linkForeignKeys(a *Action) {
+	for _, c := range MissingConstraints(a.Before.Constraints, a.After.Constraints) {
+		key := TableKey(a.Key.Cluster, c.Parent)
+		parent := g.makes[key]
+		if c.Kind == catalog.ForeignKey && parent != nil && len(MissingConstraints(parent.Before.Constraints, parent.After.Constraints)) > 0 &&
+			a.Op != Release && (a.Op == Drop || !slices.Contains(a.Object.dependencies(), key)) {
+			g.need(parent, a)
 		}
 	}
 }

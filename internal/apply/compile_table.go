@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"skep/internal/catalog"
 	"skep/plan"
@@ -86,6 +87,9 @@ func (b *builder) updateTable(ctx context.Context) error {
 		now := plan.FollowConstraints([]catalog.Constraint{c}, before, after, a.ColumnRenames)
 		return len(now) == 1 && len(plan.MissingConstraints(now, a.After.Constraints)) == 0
 	})
+	if err := b.checkUnreferenced(ctx, drop); err != nil {
+		return err
+	}
 	add := plan.MissingConstraints(a.After.Constraints, followed)
 	var statistics []catalog.Statistics
 	newColumns := !slices.Equal(before.Storage.Columns, after.Storage.Columns)
@@ -190,6 +194,25 @@ func (b *builder) constraintsAround(ctx context.Context, after *catalog.Table) (
 		add = plan.FollowConstraints(own, b.table, after, a.ColumnRenames)
 	}
 	return slices.Concat(referencing, own), slices.Concat(add, followed), nil
+}
+
+// checkUnreferenced refuses to drop a key that a foreign key needs, which the metastore would allow.
+func (b *builder) checkUnreferenced(ctx context.Context, drop []catalog.Constraint) error {
+	for _, key := range drop {
+		if key.Kind != catalog.PrimaryKey && key.Kind != catalog.Unique {
+			continue
+		}
+		referencing, err := b.cluster.Metastore.ReferencingKeys(ctx, b.table.Name)
+		if err != nil {
+			return err
+		}
+		for _, foreign := range referencing {
+			if slices.Equal(foreign.ParentColumns, key.Columns) {
+				return fmt.Errorf("a foreign key of %s references its key (%s): remove that one first", foreign.Table, strings.Join(key.Columns, ", "))
+			}
+		}
+	}
+	return nil
 }
 
 func (b *builder) constraints(ctx context.Context) (own, referencing []catalog.Constraint, err error) {

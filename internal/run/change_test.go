@@ -200,3 +200,17 @@ func TestNewColumnNeverSilentlyReadsADroppedOne(t *testing.T) {
 		}
 	}
 }
+
+func TestReferencedKeyGoesOnlyAfterItsForeignKey(t *testing.T) {
+	w := newWorld(t)
+	w.apply(database + table("t", ab, primaryKey) + table("u", ab, foreignKey))
+	w.configure(database + table("t", ab) + table("u", ab))
+	p, err := w.plan(apply)
+	if must(t, err); p.Actions[0].Key.Name != "u" || !slices.Equal(p.Actions[1].Needs, []int{0}) {
+		t.Errorf("t does not wait for u:\n%s", describe(p))
+	}
+	w.configure(database + table("t", ab) + `removed { from = table.DB.u }`)
+	if _, _, err := w.try(apply); err == nil || !strings.Contains(err.Error(), "remove that one first") {
+		t.Errorf("with the foreign key in place, the apply gives %v", err)
+	}
+}
