@@ -5,8 +5,9 @@ export CGO_ENABLED = 0
 export GOFLAGS := $(GOFLAGS) -trimpath
 BUILD = go build -ldflags '-s -w -X skep/command.Version=$(VERSION)'
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-# The packages that have tests for real servers.
-CLUSTER_PACKAGES = $(shell grep -rl --include='*_test.go' '^//go:build cluster' . | xargs -n1 dirname | sort -u | grep -v '^./bench$$')
+# The tests for real servers, which include the targets' whole contract, and their packages.
+CLUSTER_FILES = $(shell grep -rl --include='*_test.go' --exclude-dir=bench '^//go:build cluster' .) $(wildcard ./providers/targets/*_test.go)
+CLUSTER_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(CLUSTER_FILES) | paste -sd '|' -)
 
 .PHONY: build install demo test test-cluster test-versions test-faults test-full bench fuzz lint
 
@@ -24,7 +25,7 @@ test:
 	go test ./...
 
 test-cluster: cluster-up secured-up
-	go test -tags cluster -count=1 -p 2 -timeout 25m $(CLUSTER_PACKAGES)
+	@go test -tags cluster -count=1 -p 2 -timeout 25m $(TESTFLAGS) -run '^($(CLUSTER_TESTS))$$' $(sort $(dir $(CLUSTER_FILES)))
 
 # The contract suites and an end-to-end scenario, on every version of the metastore.
 test-versions:
