@@ -188,7 +188,7 @@ func benchmarkCopy(b *testing.B, partitions, filesEach int, size int64, goal str
 	// Block sizes are kept, without which DistCp could not compare checksums.
 	distCp := command(b, dir, to.real.Hadoop, "distcp", "-pbpt", folder, theirs).time
 	first := skep(b, dir, "run", "mirror.m")
-	if want := fmt.Sprintf("verified %d files", partitions*filesEach); !strings.Contains(first.output, want) {
+	if want := fmt.Sprintf("verified %d files", partitions*filesEach); !strings.Contains(strings.ReplaceAll(first.output, ",", ""), want) {
 		b.Fatalf("no %q in:\n%s", want, first.output)
 	}
 	report(fmt.Sprintf("skep run (%d MiB)", first.memory>>20), first.time)

@@ -56,8 +56,11 @@ func onRealClusters(t *testing.T, test func(t *testing.T, c *testcluster.Cluster
 
 func TestEveryChangeOnRealClusters(t *testing.T) {
 	onRealClusters(t, func(t *testing.T, cluster *testcluster.Cluster) {
-		for _, c := range changes {
-			t.Run(c.name, func(t *testing.T) { c.check(t, realWorld(t, cluster, "")) })
+		for i, c := range changes {
+			// A quick run gives each change to one of the clusters, unless it takes many steps.
+			if isFull() || (i%2 == 0) == (cluster.Name == "hive2") || c.since > 0 || slices.Contains(manySteps, c.name) {
+				t.Run(c.name, func(t *testing.T) { c.check(t, realWorld(t, cluster, "")) })
+			}
 		}
 	})
 }
