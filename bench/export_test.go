@@ -125,7 +125,7 @@ func (e *exportCase) copier() func() time.Duration {
 	}
 }
 
-var actionTime = regexp.MustCompile(`export\.orders: created in (\S+)`)
+var loadTime = regexp.MustCompile(`msg=load server=target took=(\S+)`)
 
 func (e *exportCase) versusSpark(what string, rounds int, goal string) {
 	e.warmUp()
@@ -141,19 +141,19 @@ func BenchmarkExportFromParquet(b *testing.B) { firstExport(b, "parquet") }
 func firstExport(b *testing.B, format string) {
 	e := newExportCase(b, "postgres", "USING "+format, mixedColumns, scaled(exportRows), 4)
 	e.warmUp()
+	b.Setenv("SKEP_LOG", "debug")
 	var last measure
 	times := medians(3, func() time.Duration {
 		last = e.first()
 		return last.time
 	}, func() time.Duration {
-		// The action also counts the rows and switches, so the load alone takes less.
-		action, err := time.ParseDuration(actionTime.FindStringSubmatch(last.output)[1])
+		load, err := time.ParseDuration(loadTime.FindStringSubmatch(last.output)[1])
 		must(b, err)
-		return action
+		return load
 	}, e.sparkFirst, e.copier())
 	what := fmt.Sprintf("%d rows, %s to PostgreSQL", e.rows, format)
 	report(what+": skep run", times[0])
-	report(what+": of that, load, count and switch", times[1])
+	report(what+": of that, the load", times[1])
 	report(what+": Spark", times[2])
 	report(what+": two binary COPYs", times[3])
 	ratio(what+": Spark / skep", times[2], times[0], "at least 4")

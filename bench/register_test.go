@@ -50,14 +50,16 @@ func BenchmarkRegister(b *testing.B) {
 
 	spark, hive := timed(sparkRepair), timed(hiveRepair)
 	thrift := timed(func() { must(b, cluster.Metastore.AddPartitions(b.Context(), byThrift, partitions)) })
-	apply := skep(b, dir, "apply", "-auto-approve")
+	planned := skep(b, dir, "plan", "-out=saved")
+	written := skep(b, dir, "apply", "saved").time
+	whole := planned.time + written
 	for _, name := range []catalog.Name{byHive, bySpark, byThrift, catalog.NewName(database, "skep")} {
 		if names, err := cluster.Metastore.PartitionNames(b.Context(), name); err != nil || len(names) != count {
 			b.Fatalf("%s has %d partitions: %v", name, len(names), err)
 		}
 	}
-	if !strings.Contains(apply.output, fmt.Sprintf("with %d row", count)) {
-		b.Fatalf("skep has not read every footer:\n%.2000s", apply.output)
+	if !strings.Contains(planned.output, fmt.Sprintf("with %d row", count)) {
+		b.Fatalf("skep has not read every footer:\n%.2000s", planned.output)
 	}
 	sparkAgain := timed(sparkRepair)
 	again := medians(3,
@@ -65,12 +67,13 @@ func BenchmarkRegister(b *testing.B) {
 		func() time.Duration { return skep(b, dir, "plan", "-detailed-exitcode").time })
 
 	fmt.Printf("Registering %d partitions on %s\n", count, c.Name)
-	report("skep apply, which also reads each file's schema", apply.time)
+	report("skep plan, which reads each file's schema", planned.time)
+	report("skep apply of that plan", written)
 	report("Hive: MSCK REPAIR TABLE", hive)
 	report("Spark: MSCK REPAIR TABLE", spark)
 	report("the bare batched Thrift calls", thrift)
-	ratio("the faster MSCK / skep apply", min(hive, spark), apply.time, "2 or more, or the next line")
-	ratio("skep apply / Thrift", apply.time, thrift, "1.2 or less, or the last line")
+	ratio("the faster MSCK / skep plan and apply", min(hive, spark), whole, "2 or more, or the next line")
+	ratio("skep plan and apply / Thrift", whole, thrift, "1.2 or less, or the last line")
 	report("skep plan, with nothing to do", again[1])
 	report("Hive: a second MSCK", again[0])
 	report("Spark: a second MSCK", sparkAgain)

@@ -47,7 +47,9 @@ func (f *filling) fill(ctx context.Context, sink providers.Sink) (filled provide
 	if err != nil {
 		return filled, err
 	}
-	if filled, err = f.load(ctx, scan, sink); err != nil {
+	start := time.Now()
+	filled, err = f.load(ctx, scan, sink)
+	if providers.LogCall("target", "load", f.table.Name, start, err); err != nil {
 		return filled, err
 	}
 	return filled, from.files.checkUnchanged(ctx, from.cluster.Storage)
