@@ -65,7 +65,7 @@ func TestLocations(t *testing.T) {
 }
 
 func FuzzLocation(f *testing.F) {
-	for _, text := range []string{"hdfs://n:8020/a/../b/", "file:///a b", "/a:/b", "s3a://b"} {
+	for _, text := range []string{"hdfs://n:8020/a/../b/", "file:///a b", "/a:/b", "s3a://b", "://00"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

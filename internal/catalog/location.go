@@ -13,7 +13,7 @@ type Location struct{ Scheme, Authority, Path string }
 // ParseLocation splits scheme://authority/path, scheme:/path or a bare path.
 func ParseLocation(text string) Location {
 	var l Location
-	if scheme, rest, ok := strings.Cut(text, ":/"); ok && !strings.Contains(scheme, "/") {
+	if scheme, rest, ok := strings.Cut(text, ":/"); ok && scheme != "" && !strings.Contains(scheme, "/") {
 		l.Scheme, text = strings.ToLower(scheme), "/"+rest
 		if rest, ok := strings.CutPrefix(text, "//"); ok {
 			l.Authority, text, _ = strings.Cut(rest, "/")
