@@ -245,8 +245,8 @@ func TestRandomFaultsCatchPlantedBugs(t *testing.T) {
 		t.Skip("needs SKEP_TEST_FULL=1")
 	}
 	for name, bug := range map[string]struct{ file, right, wrong string }{
-		"the journal is not synced": {"state/journal.go", "err = j.file.Sync()", "err = nil"},
-		"made moves are made again": {"internal/apply/step_move.go", "moves = moves[done:]", "_ = done"},
+		"the journal is not synced":      {"state/journal.go", "err = j.file.Sync()", "err = nil"},
+		"a restored table gets no files": {"internal/apply/compile_drop.go", "b.move(back)", "_ = back"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path, err := filepath.Abs("../../" + bug.file)
