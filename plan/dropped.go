@@ -24,17 +24,25 @@ func droppedAfter(a *Action) []DroppedColumn {
 	} else if SameColumns(before, after) {
 		return dropped
 	}
-	origins := columnOrigins(before, after, a.ColumnRenames)
-	for i, column := range before {
-		if !slices.Contains(origins, i) {
-			dropped = append(dropped, DroppedColumn{column.Name, column.Type, i})
-		}
+	for _, i := range droppedPositions(columnOrigins(before, after, a.ColumnRenames), len(before)) {
+		dropped = append(dropped, DroppedColumn{before[i].Name, before[i].Type, i})
 	}
 	matching := a.After.Table.Matching()
 	dropped = slices.DeleteFunc(dropped, func(d DroppedColumn) bool {
 		return (!matching.ByPosition || d.Position < len(after)) && (!matching.ByName || catalog.ColumnIndex(after, d.Name) >= 0)
 	})
 	return append([]DroppedColumn(nil), dropped...)
+}
+
+// droppedPositions returns those of count old columns that are the origin of no new one.
+func droppedPositions(origins []int, count int) (dropped []int) {
+	kept := slices.Sorted(slices.Values(origins))
+	for i := range count {
+		if _, stays := slices.BinarySearch(kept, i); !stays {
+			dropped = append(dropped, i)
+		}
+	}
+	return dropped
 }
 
 // inheritanceHazards finds the dropped columns whose values a new column, at that position, would read.

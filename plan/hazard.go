@@ -130,15 +130,14 @@ func columnHazards(a *Action, o *Object) []Hazard {
 			a.Note(fmt.Sprintf("Hive reads the old files of column %q as %s. Spark before 4.0 needs spark.sql.hive.convertMetastoreParquet=false for that.", column.Name, column.Type))
 		}
 	}
-	for i, column := range before {
-		declared := a.Applied != nil && a.Applied.Spec.Table != nil && catalog.ColumnIndex(a.Applied.Spec.Table.Columns(), column.Name) >= 0
-		switch {
-		case slices.Contains(origins, i):
+	declared := catalog.ColumnSet(orZero(orZero(a.Applied).Spec.Table).Columns())
+	for _, i := range droppedPositions(origins, len(before)) {
+		switch column := before[i]; {
 		case o.Past != nil:
 			hazards = append(hazards, Hazard{"others_data", column.Name,
 				fmt.Sprintf("Files have been written since column %q was added; its values would no longer be read.", column.Name),
 				"Leave the table out with -exclude, or copy the values first.", false})
-		case !declared:
+		case !declared(column.Name):
 			hazards = append(hazards, Hazard{"others_data", column.Name,
 				fmt.Sprintf("Column %q was added outside skep; its values would no longer be read.", column.Name),
 				"Declare the column; skep import -update writes it into the block.", false})

@@ -174,9 +174,10 @@ func (t *track) followDefinition(a *Action) {
 	}
 	t.Unwanted = append(FollowConstraints(t.Unwanted, before.Table, a.After.Table, a.ColumnRenames), MissingConstraints(a.After.Constraints, followed)...)
 
+	stays := catalog.ColumnSet(a.After.Table.Columns())
 	for then, now := range t.columns {
 		renamed := catalog.Renamed(now, a.ColumnRenames)
-		if catalog.ColumnIndex(a.After.Table.Columns(), renamed) < 0 || renamed == now && a.ColumnRenames[now] != "" {
+		if !stays(renamed) || renamed == now && a.ColumnRenames[now] != "" {
 			delete(t.columns, then)
 		} else {
 			t.columns[then] = renamed

@@ -132,6 +132,15 @@ func ColumnIndex(columns []Column, name string) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
+// ColumnSet returns a test for the names of columns, for where ColumnIndex would be called for each.
+func ColumnSet(columns []Column) func(name string) bool {
+	names := make(map[string]bool, len(columns))
+	for _, c := range columns {
+		names[Fold(c.Name)] = true
+	}
+	return func(name string) bool { return names[Fold(name)] }
+}
+
 // ColumnNames lists the names of columns.
 func ColumnNames(columns []Column) []string {
 	names := make([]string, len(columns))

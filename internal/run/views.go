@@ -71,9 +71,7 @@ func lostColumns(before, after *catalog.Table) []string {
 	if plan.SameColumns(before.Columns(), after.Columns()) || len(after.Columns()) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(catalog.ColumnNames(before.Columns()), func(name string) bool {
-		return catalog.ColumnIndex(after.Columns(), name) >= 0
-	})
+	return slices.DeleteFunc(catalog.ColumnNames(before.Columns()), catalog.ColumnSet(after.Columns()))
 }
 
 // viewsAfter returns the views as the plan will leave them.
