@@ -143,10 +143,8 @@ func (c *changes) columns(field string, before, after []catalog.Column, renames 
 		}
 		c.part(field, column.Name, "comment", old.Comment, column.Comment)
 	}
-	for i, column := range before {
-		if _, stays := slices.BinarySearch(kept, i); !stays {
-			c.part(field, column.Name, "", column.Type, "")
-		}
+	for _, i := range droppedPositions(kept, len(before)) {
+		c.part(field, before[i].Name, "", before[i].Type, "")
 	}
 }
 
