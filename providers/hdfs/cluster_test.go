@@ -3,12 +3,16 @@
 package hdfs
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -85,6 +89,31 @@ func TestHadoopAgrees(t *testing.T) {
 	sum, err := f.Checksum(t.Context(), f.folder+"/file")
 	if theirs := f.cluster.RunHadoop(t, "fs", "-checksum", f.folder+"/file"); err != nil || len(sum) != 16 || !strings.Contains(theirs, hex.EncodeToString(sum)) {
 		t.Errorf("the checksum is %x, %v; Hadoop's is %s", sum, err, theirs)
+	}
+}
+
+func TestRangesAcrossBlocks(t *testing.T) {
+	f, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
+	data := make([]byte, 700_001)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	f.is(providers.WriteFile(t.Context(), f, f.folder+"/file", data, providers.CreateOptions{BlockSize: 200 << 10}), nil)
+	r, err := f.Open(t.Context(), f.folder+"/file")
+	f.is(err, nil)
+	defer r.Close()
+	var first *blockConnection
+	for range 200 {
+		offset := random.IntN(len(data))
+		part := make([]byte, 1+random.IntN(1+(len(data)-offset-1)>>random.IntN(16)))
+		if _, err := r.ReadAt(part, int64(offset)); err != nil || !bytes.Equal(part, data[offset:][:len(part)]) {
+			t.Fatalf("%d bytes at %d are wrong: %v", len(part), offset, err)
+		}
+		first = cmp.Or(first, f.datanodes.idle[0])
+	}
+	if !slices.Equal(f.datanodes.idle, []*blockConnection{first}) {
+		t.Error("the DataNode has not kept the connection")
+	}
+	if all, err := io.ReadAll(io.NewSectionReader(r, 0, int64(len(data)))); err != nil || !bytes.Equal(all, data) {
+		t.Errorf("small pieces in a row are wrong: %v", err)
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package hdfs is one HDFS file system as a providers.Storage.
 //
-// The bytes of files travel through github.com/colinmarc/hdfs. Calls to the
+// Files are written and streamed through github.com/colinmarc/hdfs. Calls to the
 // NameNode are made here, because that library's rename always overwrites, its
 // requests go out unencrypted under RPC privacy, and it makes one call at a time.
 package hdfs
@@ -28,6 +28,7 @@ type Storage struct {
 	options    Options
 	filesystem string
 	namenodes  *namenodes
+	datanodes  *datanodes
 	defaults   atomic.Pointer[message]
 	web        func() (*http.Client, error)
 }
@@ -36,6 +37,7 @@ type Storage struct {
 func New(options Options) *Storage {
 	s := &Storage{options: options, filesystem: catalog.Location{Scheme: "hdfs", Authority: options.Authority}.Filesystem()}
 	s.namenodes = newNamenodes(&s.options)
+	s.datanodes = &datanodes{useHostname: options.UseDatanodeHostname, failed: map[string]bool{}}
 	s.web = sync.OnceValues(s.newWebClient)
 	return s
 }
@@ -43,6 +45,7 @@ func New(options Options) *Storage {
 // Close ends the connections.
 func (s *Storage) Close() error {
 	s.namenodes.close()
+	s.datanodes.close()
 	return nil
 }
 

@@ -95,14 +95,18 @@ func (m message) list(name string) []message {
 func packet(messages ...message) ([]byte, error) {
 	data := make([]byte, 4, 256)
 	for _, m := range messages {
-		encoded, err := proto.Marshal(m.Interface())
-		if err != nil {
+		var err error
+		if data, err = appendDelimited(data, m); err != nil {
 			return nil, err
 		}
-		data = protowire.AppendBytes(data, encoded)
 	}
 	binary.BigEndian.PutUint32(data, uint32(len(data)-4))
 	return data, nil
+}
+
+func appendDelimited(data []byte, m message) ([]byte, error) {
+	encoded, err := proto.Marshal(m.Interface())
+	return protowire.AppendBytes(data, encoded), err
 }
 
 // maxPacket is the Java client's limit.

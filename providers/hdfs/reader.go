@@ -2,7 +2,6 @@ package hdfs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -10,104 +9,69 @@ import (
 	"sort"
 	"strings"
 
-	library "github.com/colinmarc/hdfs/v2"
-
 	"skep/providers"
 )
 
+// reader streams for Read, and asks for just the range for ReadAt where it can.
 type reader struct {
-	transfer *transfer
-	file     *library.FileReader
+	ctx      context.Context
+	storage  *Storage
+	location string
+	located  message  // the reply of getBlockLocations
 	key      *fileKey // nil outside encryption zones
+	// blocks is nil where only the stream can read them.
+	blocks   []message
+	stream   *stream // nil until needed
 	size     int64
 	position int64
+	// rangeEnd is where the last ReadAt ended.
+	rangeEnd int64
 	closed   bool
 }
 
+const largeRange = 256 << 10
+
 func (s *Storage) Open(ctx context.Context, location string) (providers.Reader, error) {
-	r, blocks, err := s.open(ctx, location)
+	located, err := s.locate(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	if r.key, err = s.fileKey(ctx, location, blocks); err != nil {
-		return nil, errors.Join(err, r.Close())
+	r, file := &reader{ctx: context.WithoutCancel(ctx), storage: s, location: location, located: located}, located.child("locations")
+	if r.key, err = s.fileKey(ctx, location, file); err != nil {
+		return nil, err
 	}
+	defaults, err := s.serverDefaults(ctx)
+	if err != nil {
+		return nil, err
+	}
+	needsSASL := s.options.EncryptsData || s.options.DataProtection != 0 || defaults.child("serverDefaults").get("encryptDataTransfer").Bool()
+	if !needsSASL && !file.get("underConstruction").Bool() {
+		r.blocks, r.size = file.list("blocks"), int64(file.get("fileLength").Uint())
+		return r, nil
+	}
+	if r.stream, err = s.openStream(r.ctx, location, located); err != nil {
+		return nil, err
+	}
+	r.size = r.stream.size
 	return r, nil
 }
 
-// open takes the length and the blocks from one answer, so that they agree
-// even while the file is being written.
-func (s *Storage) open(ctx context.Context, location string) (*reader, message, error) {
+func (s *Storage) locate(ctx context.Context, location string) (message, error) {
 	reply, err := s.call(ctx, "getBlockLocations", "src", location, fields{"offset": uint64(0), "length": uint64(math.MaxInt64)})
-	if err != nil && strings.Contains(err.Error(), "Path is not a file") {
-		return nil, message{}, fmt.Errorf("%s is a folder, not a file", location)
+	switch {
+	case err != nil && strings.Contains(err.Error(), "Path is not a file"):
+		err = fmt.Errorf("%s is a folder, not a file", location)
+	case err != nil:
+	case !reply.has("locations"):
+		err = notFound(location)
+	case reply.child("locations").has("ecPolicy"):
+		err = fmt.Errorf(`%s is erasure-coded; let the cluster read it, with engine = "distcp" in a mirror or engine = "spark" in an export: %w`, location, providers.ErrUnsupported)
 	}
-	if err != nil {
-		return nil, message{}, err
-	}
-	blocks := reply.child("locations")
-	if !blocks.IsValid() {
-		return nil, blocks, notFound(location)
-	}
-	if blocks.has("ecPolicy") {
-		return nil, blocks, fmt.Errorf(`%s is erasure-coded; let the cluster read it, with engine = "distcp" in a mirror or engine = "spark" in an export: %w`, location, providers.ErrUnsupported)
-	}
-	ctx = context.WithoutCancel(ctx)
-	t, err := s.newTransfer(ctx, location, func(name string, request message) (message, error) {
-		switch name {
-		case "getFileInfo":
-			return newReply(name, fields{"fs": fields{
-				"fileType": "IS_FILE", "length": blocks.get("fileLength").Uint(), "path": []byte{}, "permission": permission(0),
-				"owner": "", "group": "", "modification_time": uint64(0), "access_time": uint64(0),
-			}}), nil
-		case "getBlockLocations":
-			return reply, nil
-		case "renewLease":
-			return newReply(name, nil), nil
-		}
-		return s.namenodes.call(ctx, name, request)
-	})
-	if err != nil {
-		return nil, blocks, err
-	}
-	r := &reader{transfer: t}
-	if r.file, err = t.client.Open("/"); err != nil {
-		return nil, blocks, errors.Join(t.explain(err), t.client.Close())
-	}
-	_, err = r.file.Read(nil) // asks a DataNode how long an unfinished block is
-	if remote, ok := errors.AsType[libraryError](err); ok && strings.HasSuffix(remote.Exception(), "ReplicaNotFoundException") {
-		// The writer got its last block but never sent a byte of it.
-		all := blocks.list("blocks")
-		blocks.with(fields{"blocks": all[:len(all)-1], "underConstruction": false})
-		_, err = r.file.Read(nil)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, blocks, errors.Join(t.explain(err), r.Close())
-	}
-	if r.size = r.file.Stat().Size(); blocks.get("underConstruction").Bool() {
-		r.size = length(r.file)
-	}
-	return r, blocks, nil
-}
-
-type libraryError interface {
-	error
-	library.Error
-}
-
-// length finds how far the library will read, which it tells only by refusing
-// to seek further. An unfinished block adds to what the NameNode knows.
-func length(file *library.FileReader) int64 {
-	known := file.Stat().Size()
-	const largestBlock = 1 << 40
-	return known + int64(sort.Search(largestBlock, func(more int) bool {
-		_, err := file.Seek(known+int64(more)+1, io.SeekStart)
-		return err != nil
-	}))
+	return reply, err
 }
 
 func (r *reader) Read(buffer []byte) (int, error) {
-	n, err := r.read(buffer, r.position)
+	n, err := r.read(r.readStream, buffer, r.position)
 	r.position += int64(n)
 	return n, err
 }
@@ -116,45 +80,64 @@ func (r *reader) ReadAt(buffer []byte, offset int64) (total int, err error) {
 	if offset < 0 {
 		return 0, fs.ErrInvalid
 	}
+	some := r.readRange
+	// Whoever walks through a file in small pieces would wait a round trip for each.
+	if r.blocks == nil || offset > 0 && offset == r.rangeEnd && len(buffer) < largeRange {
+		some = r.readStream
+	}
+	r.rangeEnd = offset + int64(len(buffer))
 	for total < len(buffer) && err == nil {
 		var n int
-		n, err = r.read(buffer[total:], offset+int64(total))
+		n, err = r.read(some, buffer[total:], offset+int64(total))
 		total += n
 	}
 	return total, err
 }
 
-func (r *reader) read(buffer []byte, offset int64) (int, error) {
+func (r *reader) read(some func([]byte, int64) (int, error), buffer []byte, offset int64) (int, error) {
 	if r.closed {
 		return 0, fs.ErrClosed
 	}
 	if offset >= r.size {
 		return 0, io.EOF
 	}
-	if _, err := r.file.Seek(offset, io.SeekStart); err != nil {
-		return 0, r.transfer.explain(err)
-	}
-	n, err := r.file.Read(buffer)
+	n, err := some(buffer, offset)
 	if r.key != nil {
 		r.key.apply(buffer[:n], offset)
 	}
-	return n, r.transfer.explain(err)
+	return n, err
+}
+
+func (r *reader) readStream(buffer []byte, offset int64) (n int, err error) {
+	if r.stream == nil {
+		if r.stream, err = r.storage.openStream(r.ctx, r.location, r.located); err != nil {
+			return 0, err
+		}
+	}
+	return r.stream.read(buffer, offset)
+}
+
+// readRange reads up to the end of the block that holds offset.
+func (r *reader) readRange(buffer []byte, offset int64) (int, error) {
+	start := func(block message) int64 { return int64(block.get("offset").Uint()) }
+	end := func(block message) int64 { return start(block) + int64(block.child("b").get("numBytes").Uint()) }
+	at := sort.Search(len(r.blocks), func(i int) bool { return end(r.blocks[i]) > offset })
+	if at == len(r.blocks) || start(r.blocks[at]) > offset {
+		return 0, fmt.Errorf("%s: the NameNode names no block for byte %d", r.location, offset)
+	}
+	block := r.blocks[at]
+	// In a snapshot, the last block may have grown past the file's end.
+	buffer = buffer[:min(int64(len(buffer)), min(end(block), r.size)-offset)]
+	if err := r.storage.datanodes.read(r.ctx, block, offset-start(block), buffer); err != nil {
+		return 0, fmt.Errorf("%s: %w", r.location, err)
+	}
+	return len(buffer), nil
 }
 
 func (r *reader) Close() error {
-	if r.closed {
+	wasClosed := r.closed
+	if r.closed = true; wasClosed || r.stream == nil {
 		return nil
 	}
-	r.closed = true
-	return errors.Join(r.file.Close(), r.transfer.client.Close())
-}
-
-// Checksum is Hadoop's MD5 of the MD5s of each block's CRCs.
-func (s *Storage) Checksum(ctx context.Context, location string) ([]byte, error) {
-	r, _, err := s.open(ctx, location)
-	if err != nil {
-		return nil, err
-	}
-	sum, err := r.file.Checksum()
-	return sum, errors.Join(r.transfer.explain(err), r.Close())
+	return r.stream.Close()
 }
