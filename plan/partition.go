@@ -46,10 +46,7 @@ func (d *differ) partitions(a *Action, o *Object) {
 	base := a.Base()
 	var live map[string]*catalog.Partition
 	if a.Remains != nil {
-		live = map[string]*catalog.Partition{}
-		for _, p := range a.Remains.Partitions {
-			live[catalog.PartitionName(base.PartitionKeys, p.Values)] = p
-		}
+		live = catalog.PartitionsByName(base.PartitionKeys, a.Remains.Partitions)
 	} else if base != nil {
 		live = d.live.Partitions[a.From]
 	}

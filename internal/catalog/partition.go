@@ -42,6 +42,15 @@ func PartitionName(keys []Column, values []string) string {
 	return name.String()
 }
 
+// PartitionsByName is never nil.
+func PartitionsByName(keys []Column, partitions []*Partition) map[string]*Partition {
+	byName := make(map[string]*Partition, len(partitions))
+	for _, p := range partitions {
+		byName[PartitionName(keys, p.Values)] = p
+	}
+	return byName
+}
+
 // PartitionValues is the reverse of PartitionName.
 func PartitionValues(name string) []string {
 	values := strings.Split(name, "/")

@@ -49,10 +49,7 @@ func (l *load) findTable(ctx context.Context) error {
 		return nil
 	}
 	partitions, err := providers.AllPartitions(ctx, l.Cluster.Metastore, l.live)
-	l.partitions = make(map[string]*catalog.Partition, len(partitions))
-	for _, partition := range partitions {
-		l.partitions[catalog.PartitionName(l.live.PartitionKeys, partition.Values)] = partition
-	}
+	l.partitions = catalog.PartitionsByName(l.live.PartitionKeys, partitions)
 	return err
 }
 

@@ -31,7 +31,14 @@ func (m sealedMetastore) Tables(ctx context.Context, database string, names []st
 }
 
 func (m sealedMetastore) Partitions(ctx context.Context, table catalog.Name, names []string) ([]*catalog.Partition, error) {
-	partitions, err := m.Metastore.Partitions(ctx, table, names)
+	return m.sealPartitions(m.Metastore.Partitions(ctx, table, names))
+}
+
+func (m sealedMetastore) AllPartitions(ctx context.Context, table catalog.Name) ([]*catalog.Partition, error) {
+	return m.sealPartitions(m.Metastore.AllPartitions(ctx, table))
+}
+
+func (m sealedMetastore) sealPartitions(partitions []*catalog.Partition, err error) ([]*catalog.Partition, error) {
 	for _, p := range partitions {
 		p.Properties, p.Storage.SerdeProperties = m.vault.seal(p.Properties), m.vault.seal(p.Storage.SerdeProperties)
 	}

@@ -27,6 +27,14 @@ func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []
 	return decodeAll(values, m.decodePartition)
 }
 
+func (m *Metastore) AllPartitions(ctx context.Context, table catalog.Name) ([]*catalog.Partition, error) {
+	names, err := m.PartitionNames(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	return m.Partitions(ctx, table, names)
+}
+
 func (m *Metastore) decodePartition(data []byte) (*catalog.Partition, error) {
 	var partition catalog.Partition
 	err := json.Unmarshal(data, &partition)

@@ -45,6 +45,7 @@ var (
 
 	getPartitionNames  = reading("get_partition_names")
 	getPartitions      = reading("get_partitions_by_names", nil, missing)
+	getFirstPartitions = reading("get_partitions", missing)
 	addPartitions      = writing("add_partitions_req", nil, exists)
 	alterPartitions    = writing("alter_partitions_with_environment_context")
 	alterPartitionsReq = writing("alter_partitions_req")

@@ -67,10 +67,39 @@ func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []
 	return partitions, during(err, "read the partitions of", table)
 }
 
+// firstPartitions is how many are asked for without their names.
+const firstPartitions = 1000
+
+// AllPartitions reads most tables in one call, which costs the server far less than a read by name.
+func (m *Metastore) AllPartitions(ctx context.Context, table catalog.Name) ([]*catalog.Partition, error) {
+	reply, err := m.call(ctx, getFirstPartitions, record{1: m.inCatalog(table.Database), 2: catalog.Fold(table.Table), 3: int16(firstPartitions)})
+	if err != nil && !refusedWith(err, overRequestLimit) {
+		return nil, during(m.unlessNoTable(ctx, err, table), "read the partitions of", table)
+	}
+	first := decodeEach(get[[]record](reply, 0), decodePartition)
+	if err == nil && len(first) < firstPartitions {
+		return first, nil
+	}
+	names, err := m.PartitionNames(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	have := map[string]bool{}
+	for _, p := range first {
+		have[valuesKey(p.Values)] = true
+	}
+	rest, err := m.Partitions(ctx, table, slices.DeleteFunc(names, func(name string) bool { return have[valuesKey(catalog.PartitionValues(name))] }))
+	// A name may spell its value in another way, and bring a partition again.
+	return append(first, slices.DeleteFunc(rest, func(p *catalog.Partition) bool { return have[valuesKey(p.Values)] })...), err
+}
+
+// overRequestLimit is in the refusal of a read of more than hive.metastore.limit.partition.request.
+const overRequestLimit = "Number of partitions scanned"
+
 func (m *Metastore) partitionRecords(ctx context.Context, table catalog.Name, names []string) ([]record, error) {
 	reply, err := m.call(ctx, getPartitions, record{1: m.inCatalog(table.Database), 2: table.Table, 3: names})
-	if half := len(names) / 2; half > 0 && refusedWith(err, "Number of partitions scanned") {
-		// Hive 4 holds a read by name to hive.metastore.limit.partition.request too.
+	if half := len(names) / 2; half > 0 && refusedWith(err, overRequestLimit) {
+		// Hive 4 holds a read by name to that limit too.
 		first, err := m.partitionRecords(ctx, table, names[:half])
 		if err != nil {
 			return nil, err
@@ -100,15 +129,13 @@ func (m *Metastore) AddPartitions(ctx context.Context, table catalog.Name, parti
 	return during(m.writePartitions(ctx, table, partitions, m.addRecords), "add partitions to", table)
 }
 
-func valuesKey(partition record) string {
-	return strings.Join(get[[]string](partition, partitionValues), "\x00")
-}
+func valuesKey(values []string) string { return strings.Join(values, "\x00") }
 
 func (m *Metastore) addRecords(ctx context.Context, table catalog.Name, partitions []record) error {
 	given := map[string]map[string]string{}
 	for _, p := range partitions {
 		if properties := get[map[string]string](p, partitionParameters); len(properties) > 0 {
-			given[valuesKey(p)] = properties
+			given[valuesKey(get[[]string](p, partitionValues))] = properties
 		}
 	}
 	const ifNotExists, needResult = 4, 5
@@ -120,7 +147,7 @@ func (m *Metastore) addRecords(ctx context.Context, table catalog.Name, partitio
 	}
 	// Nothing stops the server from counting the files in a folder that is already there.
 	recounted := slices.DeleteFunc(get[[]record](result, 1), func(added record) bool {
-		properties, ok := given[valuesKey(added)]
+		properties, ok := given[valuesKey(get[[]string](added, partitionValues))]
 		return !ok || !restoreStatistics(added, partitionParameters, properties)
 	})
 	return m.alterRecords(ctx, table, recounted)

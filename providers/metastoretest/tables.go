@@ -2,6 +2,7 @@ package metastoretest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -217,6 +218,21 @@ func partitions(f *Fixture) {
 	f.OK(f.m.DropPartitions(f.ctx, table.Name, names[:1]))
 	f.Same(len(must(providers.AllPartitions(f.ctx, f.m, table))(f)), len(names)-1)
 	f.holdsRows(first[0].Storage.Location, true)
+}
+
+// manyPartitions are more than one call reads.
+func manyPartitions(f *Fixture) {
+	table := f.Create(f.Define("t", catalog.External, "day"))
+	var added []*catalog.Partition
+	for i := range 1010 {
+		added = append(added, Partition(table, fmt.Sprintf("%d:%%", i)))
+		added[i].Storage.Location = table.Storage.Location
+	}
+	f.OK(f.m.AddPartitions(f.ctx, table.Name, added))
+	all := must(f.m.AllPartitions(f.ctx, table.Name))(f)
+	f.Same(len(all), len(added))
+	f.Same(slices.Sorted(maps.Keys(catalog.PartitionsByName(table.PartitionKeys, all))), must(f.m.PartitionNames(f.ctx, table.Name))(f))
+	f.Same(len(must(f.m.AllPartitions(f.ctx, catalog.NewName(table.Name.Database, "missing")))(f)), 0)
 }
 
 func guard(f *Fixture) {
