@@ -3,6 +3,7 @@
 package export_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"testing"
 
 	"skep/internal/testcluster"
+	"skep/providers"
+	"skep/providers/connect"
 )
 
 var servers = slices.DeleteFunc(slices.Clone(testcluster.TargetKinds), func(kind string) bool { return kind == "sqlite" })
@@ -116,5 +119,35 @@ func (w *warehouse) expectNoTemporaryTable() {
 	w.t.Helper()
 	if left := w.hive("SHOW TABLES LIKE 'skep*'"); len(left) > 0 {
 		w.t.Errorf("Hive still has %v", left)
+	}
+}
+
+func TestHalfWrittenFileIsNotPublished(t *testing.T) {
+	t.Parallel()
+	c := testcluster.Get(t, "hive2")
+	w := newWarehouse(t, c, testcluster.NewTarget(t, "sqlite"))
+	w.hive("CREATE TABLE log (line STRING)")
+	w.export("log", "")
+	cluster, err := connect.Cluster(t.Context(), connect.Settings{ConfDir: c.ConfDir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
+	job, err := cluster.Storage.Create(t.Context(), cluster.Server.DatabaseFolder(w.database)+"/log/a", providers.CreateOptions{BlockSize: 512})
+	if err == nil {
+		// The NameNode knows only the first block, which ends within the second row.
+		_, err = job.Write([]byte(strings.Repeat(strings.Repeat("x", 299)+"\n", 2)))
+		err = errors.Join(err, job.Sync())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.refuses("apply -auto-approve", "a job is still writing")
+	if err := job.Close(); err != nil {
+		t.Fatal(err)
+	}
+	w.Must("apply", "-auto-approve")
+	if got := w.query("SELECT SUM(LENGTH(line)) FROM orders"); got != "598" {
+		t.Errorf("the rows have %s bytes", got)
 	}
 }

@@ -32,7 +32,11 @@ type listing struct {
 	obstacle error
 }
 
-type stamp struct{ size, modified int64 }
+type stamp struct {
+	size, modified int64
+	// cut: a writer has the file, so its listed size may end within a row.
+	cut bool
+}
 
 func list(ctx context.Context, c *providers.Cluster, t *catalog.Table) (*listing, error) {
 	partitions, err := providers.AllPartitions(ctx, c.Metastore, t)
@@ -79,7 +83,7 @@ func (l *listing) addFiles(ctx context.Context, s providers.Storage, withMetadat
 					part.Files = append(part.Files, format.File{Location: entry.Location, Size: entry.Size})
 					mutex.Lock()
 					defer mutex.Unlock()
-					l.stamps[entry.Location], l.bytes = stamp{entry.Size, entry.Modified.UnixNano()}, l.bytes+entry.Size
+					l.stamps[entry.Location], l.bytes = stamp{entry.Size, entry.Modified.UnixNano(), entry.IsOpen && entry.Size > 0}, l.bytes+entry.Size
 				}
 				return !hidden, nil
 			})
@@ -106,11 +110,13 @@ func (l *listing) version() string {
 // listed, for its rows may then be half of one time and half of another.
 func (l *listing) checkUnchanged(ctx context.Context, s providers.Storage) error {
 	now := &listing{parts: withoutFiles(l.parts), stamps: map[string]stamp{}}
-	if err := now.addFiles(ctx, s, false); err != nil {
+	if err := now.addFiles(ctx, providers.SeeingOpen(s), false); err != nil {
 		return err
 	}
 	for location, stamp := range l.stamps {
-		if now.stamps[location] != stamp {
+		if now.stamps[location].cut {
+			return fmt.Errorf("a job is still writing %s, so nothing was published: run again once it has ended, or have the job start that name with _ until then", location)
+		} else if now.stamps[location] != stamp {
 			return fmt.Errorf("%s has changed while it was read, so nothing was published: run again", location)
 		}
 	}
