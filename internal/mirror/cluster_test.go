@@ -4,6 +4,7 @@ package mirror_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -276,6 +277,25 @@ func TestRealKilledCopyFromSnapshot(t *testing.T) {
 	p.source.put("plain/98", "torn\n")
 	must(t, <-ended)
 	p.same("on the far side", p.far.files(p.far.path("")), want)
+}
+
+func TestRealOpenFile(t *testing.T) {
+	p := newPair(t, "hive2", "hive4", "CREATE EXTERNAL TABLE plain (id INT)")
+	job, err := p.source.Storage.Create(t.Context(), p.source.path("plain/a"), providers.CreateOptions{})
+	must(t, err)
+	_, err = job.Write([]byte("1\n"))
+	must(t, errors.Join(err, job.Sync()))
+	_, err = job.Write([]byte("2\n"))
+	must(t, errors.Join(err, job.Sync()))
+
+	p.mirror(`strategy = "copy"`)
+	p.says(p.Must("plan"), "gets the end of .*plain/a in a later sync")
+	p.mirror(`strategy = "copy"`, "once = true")
+	p.says(p.apply(), "waits, because a job is still writing .*plain/a")
+	p.equal(p.far.names(), "[]")
+	must(t, job.Close())
+	p.apply()
+	p.equal(p.rows(p.onFar, "plain"), "[1 2]")
 }
 
 func TestRealDistCp(t *testing.T) {

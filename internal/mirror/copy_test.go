@@ -86,6 +86,15 @@ func TestFarSideWrites(t *testing.T) {
 	for name, write := range map[string]func(*world){
 		"file":      func(w *world) { w.far.put("orders/day=1/theirs", "5\n") },
 		"partition": func(w *world) { w.far.partition("orders", "8", "") },
+		"location": func(w *world) {
+			w.far.dropPartition("orders", "1")
+			w.far.partition("orders", "1", w.far.path("corrected"))
+		},
+		"location of what the source has dropped": func(w *world) {
+			w.far.dropPartition("orders", "1")
+			w.far.partition("orders", "1", w.far.path("corrected"))
+			w.source.dropPartition("orders", "1")
+		},
 		"column": func(w *world) {
 			w.far.alter("plain", func(t *catalog.Table) { t.Storage.Columns = append(t.Storage.Columns, byDay...) })
 		},

@@ -81,10 +81,7 @@ func (p *planner) checkUntouched(ctx context.Context, d *draft) error {
 	if err != nil {
 		return err
 	}
-	written := slices.ContainsFunc(partitions, func(partition *catalog.Partition) bool {
-		_, ours := slices.BinarySearch(m.Partitions, catalog.PartitionName(live.PartitionKeys, partition.Values))
-		return !ours
-	})
+	written := slices.ContainsFunc(partitions, func(partition *catalog.Partition) bool { return !m.made(live, partition) })
 	if live.Kind().IsTransactional() {
 		mark, err := markOf(ctx, p.to, live, partitions)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"skep/internal/catalog"
@@ -13,6 +14,8 @@ import (
 // memo is what the state keeps of a mirrored table, to tell the mirror's work from that of others.
 type memo struct {
 	Partitions []string `json:"partitions,omitempty"`
+	// Places holds the placeMark of each that has one. It is nil where they are unknown.
+	Places map[string]string `json:"places,omitzero"`
 	// Files holds the digests of what was brought, by fileKey.
 	Files map[string]string `json:"files,omitempty"`
 	// Writes is the mark of a transactional table as it was brought.
@@ -37,6 +40,31 @@ func locationOf(table *catalog.Table, key string) string {
 		return catalog.Join(table.Folder(), path)
 	}
 	return key
+}
+
+// placeMark stands for a partition's folder and format. It is "" for the usual folder and the table's format.
+func placeMark(table *catalog.Table, name string, partition *catalog.Partition) string {
+	s := partition.Storage
+	if s.Format == table.Storage.Format && catalog.SameLocation(s.Location, catalog.Join(table.Folder(), name)) {
+		return ""
+	}
+	return digest(fileKey(table, catalog.CanonicalLocation(s.Location)), s.Format)
+}
+
+func (m *memo) addPartition(name, place string) {
+	if m.Places == nil {
+		m.Places = map[string]string{}
+	}
+	if m.Partitions = append(m.Partitions, name); place != "" {
+		m.Places[name] = place
+	}
+}
+
+// made reports whether a partition on the far side is the mirror's, and still where and what that made it.
+func (m *memo) made(table *catalog.Table, partition *catalog.Partition) bool {
+	name := catalog.PartitionName(table.PartitionKeys, partition.Values)
+	_, listed := slices.BinarySearch(m.Partitions, name)
+	return listed && (m.Places == nil || table.Kind().IsTransactional() || m.Places[name] == placeMark(table, name, partition))
 }
 
 func (m *memo) setFiles(key, digest string) {

@@ -27,8 +27,9 @@ type Request struct {
 	Taken func(plan.Key) bool
 	// Again reports whether -replace covers an address.
 	Again func(address string) bool
-	// Known, if not nil, gets the far side's tables, so that the plan need not read them again.
-	Known map[plan.Key]*catalog.Table
+	// Found, if not nil, is told of the far side's tables, so that the plan need not read them
+	// again. partitions, by name, is nil where they were not read.
+	Found func(key plan.Key, table *catalog.Table, partitions map[string]*catalog.Partition)
 }
 
 // planner is one mirror being planned. Without a far side, to is from.
@@ -62,10 +63,12 @@ type table struct {
 	source     *catalog.Table
 	partitions []*catalog.Partition
 
-	key    plan.Key
-	live   *catalog.Table
-	record *plan.Record
-	memo   memo
+	key  plan.Key
+	live *catalog.Table
+	// livePartitions are by name, and nil unless they have the source's keys.
+	livePartitions map[string]*catalog.Partition
+	record         *plan.Record
+	memo           memo
 
 	method method
 	why    string
@@ -143,13 +146,7 @@ func (p *planner) survey(ctx context.Context) (err error) {
 	for _, t := range p.tables {
 		p.admit(t)
 	}
-	if err := p.eachMirrored(ctx, func(ctx context.Context, t *table) (err error) {
-		if !t.source.IsView() {
-			t.partitions, err = providers.AllPartitions(ctx, p.from.Metastore, t.source)
-		}
-		slices.SortFunc(t.partitions, func(a, b *catalog.Partition) int { return slices.Compare(a.Values, b.Values) })
-		return err
-	}); err != nil {
+	if err := p.eachMirrored(ctx, p.readPartitions); err != nil {
 		return err
 	}
 	for _, t := range p.tables {
@@ -205,9 +202,7 @@ func (p *planner) readDatabase(ctx context.Context, name string) error {
 	}
 	for _, live := range lives {
 		if t := d.tables[live.Name.Table]; t != nil {
-			if t.live = live; p.Known != nil {
-				p.Known[t.key] = live
-			}
+			t.live = live
 		}
 	}
 	return nil
@@ -217,6 +212,9 @@ func (p *planner) readDatabase(ctx context.Context, name string) error {
 func (p *planner) collect() {
 	p.markMigration()
 	for _, t := range p.tables {
+		if t.live != nil && p.Found != nil {
+			p.Found(t.key, t.live, t.livePartitions)
+		}
 		if t.fate == mirrored {
 			p.layout.Objects = append(p.layout.Objects, t.objects...)
 		}

@@ -22,6 +22,8 @@ type filesRecipe struct {
 	UsesDistCp bool        `json:"uses_distcp,omitempty"`
 	// Afresh takes nothing from the far side's present files.
 	Afresh bool `json:"afresh,omitempty"`
+	// Final: no later sync will bring the end of a file that is still being written.
+	Final bool `json:"final,omitempty"`
 }
 
 // rounds is how often a folder that keeps changing on the source is copied before skep gives up.
@@ -140,10 +142,12 @@ func (w *work) deleteSnapshots(ctx context.Context) (failures error) {
 // prepare lists both sides, and clears the staging folder of what does not belong there.
 func (w *work) prepare(ctx context.Context, copier *tree.Copier, c *copying) (err error) {
 	c.Task, c.added = tree.Task{Staged: catalog.Join(c.staging, c.path)}, ""
-	if c.Source, err = tree.List(ctx, w.from.Storage, c.read); err != nil {
+	if c.Source, err = tree.List(ctx, providers.SeeingOpen(w.from.Storage), c.read); err != nil {
 		return err
 	} else if len(c.Source) == 0 {
 		return fmt.Errorf("%s has gone from the source since the plan: %w", c.From, errStale)
+	} else if open := c.Source.Open(); w.Files.Final && len(open) > 0 {
+		return fmt.Errorf("a job has started to write %s: let it end, and %w", open[0], errStale)
 	}
 	if c.digest = c.Source.Digest(); c.Was != "" && !w.Files.Afresh {
 		if c.Spare, err = tree.List(ctx, w.to.Storage, c.To); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"skep/config"
+	"skep/internal/catalog"
 	"skep/internal/mirror"
 	"skep/plan"
 	"skep/providers/distcp"
@@ -30,7 +31,10 @@ func (r *Run) mirrors() (sources []source) {
 				taken[o.Key] = true
 			}
 			layout, err := mirror.Layout(ctx, mirror.Request{
-				Block: block, Cluster: r.Cluster, Applied: in.applied, Known: r.known,
+				Block: block, Cluster: r.Cluster, Applied: in.applied,
+				Found: func(key plan.Key, table *catalog.Table, partitions map[string]*catalog.Partition) {
+					r.known[key], r.knownPartitions[key] = table, partitions
+				},
 				Taken: func(key plan.Key) bool { return taken[key] || r.isOtherMirrors(in.applied[key], block) },
 				Again: func(address string) bool {
 					return slices.ContainsFunc(r.options.Replace, func(pattern string) bool { return plan.Covers(pattern, address) })

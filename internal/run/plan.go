@@ -28,7 +28,7 @@ type Request struct {
 
 // Plan compares what is asked for with the clusters. It writes nothing.
 func (r *Run) Plan(ctx context.Context, request Request) (*plan.Plan, error) {
-	r.request, r.known = request, map[plan.Key]*catalog.Table{}
+	r.request, r.known, r.knownPartitions = request, map[plan.Key]*catalog.Table{}, map[plan.Key]map[string]*catalog.Partition{}
 	pending, err := r.settle(ctx)
 	if err != nil {
 		return nil, err

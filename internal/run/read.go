@@ -194,9 +194,11 @@ func (r *Run) readDetails(ctx context.Context, f *findings, o *plan.Object) erro
 	if image.Table == nil || len(wanted) == 0 {
 		return nil
 	}
-	partitions, err := readPartitions(ctx, c.Metastore, key.Table(), image.Table.PartitionKeys, wanted)
-	if failed(err) {
-		return fmt.Errorf("reading the partitions of %s: %w", key, err)
+	partitions := r.knownPartitions[key]
+	if partitions == nil {
+		if partitions, err = readPartitions(ctx, c.Metastore, key.Table(), image.Table.PartitionKeys, wanted); failed(err) {
+			return fmt.Errorf("reading the partitions of %s: %w", key, err)
+		}
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -222,14 +224,15 @@ func readPartitions(ctx context.Context, m providers.Metastore, table catalog.Na
 	}
 	if len(whole) == 0 {
 		return found, nil
+	} else if len(whole) == len(names) {
+		partitions, err := m.AllPartitions(ctx, table)
+		return catalog.PartitionsByName(keys, partitions), err
 	}
 	partitions, err := m.Partitions(ctx, table, whole)
 	for _, name := range whole {
 		delete(found, name) // unless it is still there
 	}
-	for _, p := range partitions {
-		found[catalog.PartitionName(keys, p.Values)] = p
-	}
+	maps.Copy(found, catalog.PartitionsByName(keys, partitions))
 	return found, err
 }
 

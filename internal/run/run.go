@@ -55,6 +55,8 @@ type Run struct {
 	found *findings
 	// known are tables that have been read under the lock, and need not be again.
 	known map[plan.Key]*catalog.Table
+	// knownPartitions are all those of some of these tables, by name.
+	knownPartitions map[plan.Key]map[string]*catalog.Partition
 	// request is what the last plan was made for.
 	request Request
 	// halfDone: a dead run has left actions that the next one finishes first.

@@ -94,6 +94,16 @@ func (l Listing) Digest() string {
 	return fmt.Sprintf("%.10x", hash.Sum(nil))
 }
 
+// Open returns the locations of the files that a writer has. They may be longer than they are listed.
+func (l Listing) Open() (locations []string) {
+	for _, e := range l {
+		if e.IsOpen {
+			locations = append(locations, e.Location)
+		}
+	}
+	return locations
+}
+
 // Below returns the part of the tree at a path, as a tree of its own.
 func (l Listing) Below(path string) (part Listing) {
 	for _, e := range l {
