@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,7 +22,7 @@ import (
 
 // BenchmarkRegister gives each contender a table of its own over one folder, with a Parquet file in each partition.
 func BenchmarkRegister(b *testing.B) {
-	c, count, dir := testcluster.Get(b, "hive2"), scaled(5000), b.TempDir()
+	c, count := testcluster.Get(b, "hive2"), scaled(5000)
 	cluster, err := connect.Cluster(b.Context(), connect.Settings{Metastore: c.Metastore})
 	must(b, err)
 	database := c.Database(b, "bench_register")
@@ -31,44 +32,50 @@ func BenchmarkRegister(b *testing.B) {
 		must(b, cluster.Close())
 	})
 	writeDayFolders(b, cluster.Storage, folder, count)
-	create := func(table string) catalog.Name {
-		name := catalog.NewName(database, table)
+	var tables []catalog.Name
+	// Each round of each contender starts with a table without partitions.
+	next := func() catalog.Name {
+		tables = append(tables, catalog.NewName(database, fmt.Sprint("t", len(tables))))
+		return tables[len(tables)-1]
+	}
+	create := func() catalog.Name {
+		name := next()
 		c.Hive(b, fmt.Sprintf("CREATE EXTERNAL TABLE %s (id BIGINT) PARTITIONED BY (day STRING) STORED AS PARQUET LOCATION '%s'", name, folder))
 		return name
 	}
-	byHive, bySpark, byThrift := create("hive"), create("spark"), create("thrift")
-	table, err := providers.Table(b.Context(), cluster.Metastore, byThrift)
-	must(b, err)
-	partitions := make([]*catalog.Partition, count)
-	for i := range partitions {
-		partitions[i] = &catalog.Partition{Values: []string{fmt.Sprint(i)}, Storage: table.Storage}
-		partitions[i].Storage.Location = fmt.Sprintf("%s/day=%d", folder, i)
+	repair := func(engine func(testing.TB, ...string) [][]string, name catalog.Name) time.Duration {
+		return timed(func() { engine(b, "MSCK REPAIR TABLE "+name.String()) })
 	}
-	writeFile(b, dir, "main.hcl", fmt.Sprintf("cluster \"c\" { metastore = %q }\nregistration \"r\" {\n table = \"%s.skep\"\n files { path = %q }\n}\n", c.Metastore, database, folder))
-	hiveRepair := func() { c.Hive(b, "MSCK REPAIR TABLE "+byHive.String()) }
-	sparkRepair := func() { c.Spark(b, "MSCK REPAIR TABLE "+bySpark.String()) }
-
-	spark, hive := timed(sparkRepair), timed(hiveRepair)
-	thrift := timed(func() { must(b, cluster.Metastore.AddPartitions(b.Context(), byThrift, partitions)) })
-	planned := skep(b, dir, "plan", "-out=saved")
-	written := skep(b, dir, "apply", "saved").time
-	whole := planned.time + written
-	for _, name := range []catalog.Name{byHive, bySpark, byThrift, catalog.NewName(database, "skep")} {
+	var plans []time.Duration
+	var dir string
+	first := medians(3,
+		func() time.Duration { return repair(c.Spark, create()) },
+		func() time.Duration { return repair(c.Hive, create()) },
+		func() time.Duration { return addDays(b, cluster.Metastore, create(), count) },
+		func() time.Duration {
+			dir = b.TempDir()
+			writeFile(b, dir, "main.hcl", fmt.Sprintf("cluster \"c\" { metastore = %q }\nregistration \"r\" {\n table = \"%s\"\n files { path = %q }\n}\n", c.Metastore, next(), folder))
+			planned := skep(b, dir, "plan", "-out=saved")
+			if !strings.Contains(planned.output, fmt.Sprintf("with %d row", count)) {
+				b.Fatalf("skep has not read every footer:\n%.2000s", planned.output)
+			}
+			plans = append(plans, planned.time)
+			return planned.time + skep(b, dir, "apply", "saved").time
+		})
+	spark, hive, thrift, whole := first[0], first[1], first[2], first[3]
+	for _, name := range tables {
 		if names, err := cluster.Metastore.PartitionNames(b.Context(), name); err != nil || len(names) != count {
 			b.Fatalf("%s has %d partitions: %v", name, len(names), err)
 		}
 	}
-	if !strings.Contains(planned.output, fmt.Sprintf("with %d row", count)) {
-		b.Fatalf("skep has not read every footer:\n%.2000s", planned.output)
-	}
-	sparkAgain := timed(sparkRepair)
+	sparkAgain := repair(c.Spark, tables[0])
 	again := medians(3,
-		func() time.Duration { return timed(hiveRepair) },
+		func() time.Duration { return repair(c.Hive, tables[1]) },
 		func() time.Duration { return skep(b, dir, "plan", "-detailed-exitcode").time })
 
 	fmt.Printf("Registering %d partitions on %s\n", count, c.Name)
-	report("skep plan, which reads each file's schema", planned.time)
-	report("skep apply of that plan", written)
+	report("skep plan and apply", whole)
+	report("of that the plan, which reads each file's schema", slices.Sorted(slices.Values(plans))[1])
 	report("Hive: MSCK REPAIR TABLE", hive)
 	report("Spark: MSCK REPAIR TABLE", spark)
 	report("the bare batched Thrift calls", thrift)
@@ -78,6 +85,18 @@ func BenchmarkRegister(b *testing.B) {
 	report("Hive: a second MSCK", again[0])
 	report("Spark: a second MSCK", sparkAgain)
 	ratio("the faster second MSCK / skep plan", min(again[0], sparkAgain), again[1], "5 or more")
+}
+
+// addDays times the bare Thrift calls.
+func addDays(b *testing.B, m providers.Metastore, name catalog.Name, count int) time.Duration {
+	table, err := providers.Table(b.Context(), m, name)
+	must(b, err)
+	partitions := make([]*catalog.Partition, count)
+	for i := range partitions {
+		partitions[i] = &catalog.Partition{Values: []string{fmt.Sprint(i)}, Storage: table.Storage}
+		partitions[i].Storage.Location = fmt.Sprintf("%s/day=%d", table.Folder(), i)
+	}
+	return timed(func() { must(b, m.AddPartitions(b.Context(), name, partitions)) })
 }
 
 func writeDayFolders(b *testing.B, s providers.Storage, folder string, count int) {

@@ -86,6 +86,17 @@ func TestMetastoreTransports(t *testing.T) {
 	}
 }
 
+func TestMorePartitionsThanTheServerGivesAtOnce(t *testing.T) {
+	c := testcluster.GetSecured(t)
+	name := catalog.NewName(c.Database(t, "limit"), "t")
+	c.Hive(t, fmt.Sprintf("CREATE EXTERNAL TABLE %s (id int) PARTITIONED BY (n int)", name),
+		fmt.Sprintf("ALTER TABLE %s ADD PARTITION (n=1) PARTITION (n=2) PARTITION (n=3) PARTITION (n=4) PARTITION (n=5)", name))
+	m := open(t, metastore(c, "framed", noSASL, "thrift.framed.transport.enabled=true")).Metastore
+	if got := must(m.AllPartitions(t.Context(), name))(t); len(got) != 5 {
+		t.Errorf("read %d partitions", len(got))
+	}
+}
+
 func TestMetastorePrivacy(t *testing.T) {
 	c := testcluster.GetSecured(t)
 	first, _, _ := strings.Cut(strings.TrimPrefix(c.Metastore, "thrift://"), ",")
