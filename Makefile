@@ -51,11 +51,11 @@ lint:
 	go vet -tags cluster ./...
 	$(GOLANGCI_LINT) run ./...
 
-# Gives each fuzz target in turn FUZZTIME.
+# Gives each fuzz target in turn FUZZTIME, which minimizing every new input for a minute would use up.
 FUZZTIME ?= 10m
 fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9]*' . | while IFS=': ' read -r file _ target; do \
-	  go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname $$file)" || exit 1; \
+	  go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "$$(dirname $$file)" || exit 1; \
 	done
 
 include cluster.mk packaging/dist.mk
