@@ -91,6 +91,7 @@ func BenchmarkRegister(b *testing.B) {
 func addDays(b *testing.B, m providers.Metastore, name catalog.Name, count int) time.Duration {
 	table, err := providers.Table(b.Context(), m, name)
 	must(b, err)
+	table.Storage.SerdeProperties = nil // skep sends none, and each costs the server a row
 	partitions := make([]*catalog.Partition, count)
 	for i := range partitions {
 		partitions[i] = &catalog.Partition{Values: []string{fmt.Sprint(i)}, Storage: table.Storage}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -70,4 +71,14 @@ func LooksLikeCredential(key, value string) bool {
 		func(hint string) bool { return strings.Contains(lower, hint) })
 	return hinted && credentialKey.MatchString(key) ||
 		strings.ContainsAny(value, "=@") && credentialValue.MatchString(value)
+}
+
+// FileCounts are the statistics that a server of that generation takes from a listing of a folder.
+// It does not list a new partition that comes with them. None of the files may be erasure-coded.
+func FileCounts(generation, files int, bytes int64) map[string]string {
+	counts := map[string]string{"numFiles": strconv.Itoa(files), "totalSize": strconv.FormatInt(bytes, 10)}
+	if generation >= 4 {
+		counts["numFilesErasureCoded"] = "0"
+	}
+	return counts
 }

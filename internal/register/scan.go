@@ -25,6 +25,8 @@ type leaf struct {
 	values  []string
 	entries []providers.FileInfo
 	listed  bool
+	// added is its partition, if that is new.
+	added *catalog.Partition
 }
 
 func (p *planner) scan(ctx context.Context, root string, live *catalog.Table) (*folderScan, error) {
@@ -153,7 +155,7 @@ func (p *planner) refuseData(ctx context.Context, entry providers.FileInfo, why 
 // changedLeaves adds the new partitions, and returns the folders whose files may be new.
 func (p *planner) changedLeaves(s *folderScan, leaves []*leaf, registered map[string]bool, seen *ledger) []*leaf {
 	var old ledger
-	folders, fresh := make(map[string]string, len(leaves)), map[*leaf]bool{}
+	folders := make(map[string]string, len(leaves))
 	for _, l := range leaves {
 		name := catalog.PartitionName(s.keys, l.values)
 		if other, taken := folders[name]; taken {
@@ -164,15 +166,15 @@ func (p *planner) changedLeaves(s *folderScan, leaves []*leaf, registered map[st
 			old.add(l.FileInfo)
 			continue
 		}
-		fresh[l] = true
-		s.partitions = append(s.partitions, plan.WantedPartition{
-			Partition: &catalog.Partition{Values: l.values, Storage: catalog.Storage{Location: l.Location}}, AddOnly: true, KeepFiles: true,
-		})
+		l.added = &catalog.Partition{Values: l.values, Storage: catalog.Storage{Location: l.Location}}
+		s.partitions = append(s.partitions, plan.WantedPartition{Partition: l.added, AddOnly: true, KeepFiles: true})
 	}
-	return slices.DeleteFunc(leaves, func(l *leaf) bool { return !fresh[l] && old.agrees(seen, l.FileInfo) })
+	return slices.DeleteFunc(leaves, func(l *leaf) bool { return l.added == nil && old.agrees(seen, l.FileInfo) })
 }
 
 func (p *planner) takeFiles(ctx context.Context, s *folderScan, l *leaf) error {
+	var files int
+	var bytes int64
 	for _, entry := range l.entries {
 		switch {
 		case catalog.IsHidden(catalog.Base(entry.Location)):
@@ -187,8 +189,12 @@ func (p *planner) takeFiles(ctx context.Context, s *folderScan, l *leaf) error {
 				s.ledger.doubt(l.FileInfo)
 			}
 		default:
-			s.files = append(s.files, entry)
+			s.files, files, bytes = append(s.files, entry), files+1, bytes+entry.Size
 		}
+	}
+	// That spares the metastore a listing of its own.
+	if l.added != nil && files > 0 {
+		l.added.Properties = catalog.FileCounts(p.Cluster.Server.Generation, files, bytes)
 	}
 	return nil
 }

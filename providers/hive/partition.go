@@ -132,9 +132,13 @@ func (m *Metastore) AddPartitions(ctx context.Context, table catalog.Name, parti
 func valuesKey(values []string) string { return strings.Join(values, "\x00") }
 
 func (m *Metastore) addRecords(ctx context.Context, table catalog.Name, partitions []record) error {
-	given := map[string]map[string]string{}
+	f, err := m.facts(ctx)
+	if err != nil {
+		return err
+	}
+	given, counts := map[string]map[string]string{}, catalog.FileCounts(f.Generation, 0, 0)
 	for _, p := range partitions {
-		if properties := get[map[string]string](p, partitionParameters); len(properties) > 0 {
+		if properties := get[map[string]string](p, partitionParameters); len(properties) > 0 && !sameKeys(properties, counts) {
 			given[valuesKey(get[[]string](p, partitionValues))] = properties
 		}
 	}
@@ -145,12 +149,16 @@ func (m *Metastore) addRecords(ctx context.Context, table catalog.Name, partitio
 	if err != nil {
 		return err
 	}
-	// Nothing stops the server from counting the files in a folder that is already there.
+	// With any other properties, the server may count the files in a folder that is already there.
 	recounted := slices.DeleteFunc(get[[]record](result, 1), func(added record) bool {
 		properties, ok := given[valuesKey(get[[]string](added, partitionValues))]
 		return !ok || !restoreStatistics(added, partitionParameters, properties)
 	})
 	return m.alterRecords(ctx, table, recounted)
+}
+
+func sameKeys(a, b map[string]string) bool {
+	return maps.EqualFunc(a, b, func(string, string) bool { return true })
 }
 
 // restoreStatistics gives an object the statistics among the old properties, and reports whether that changed it.

@@ -32,7 +32,7 @@ func Run(t *testing.T, subject Subject) {
 	}{
 		{"Databases", databases}, {"MissingThings", missingThings}, {"Tables", tables}, {"DefaultFolders", defaultFolders},
 		{"Views", views}, {"ManyTables", manyTables}, {"GivenStatistics", givenStatistics}, {"Partitions", partitions},
-		{"ManyPartitions", manyPartitions}, {"Constraints", constraints}, {"ColumnsUnderConstraints", columnsUnderConstraints}, {"Guard", guard},
+		{"GivenFileCounts", givenFileCounts}, {"ManyPartitions", manyPartitions}, {"Constraints", constraints}, {"ColumnsUnderConstraints", columnsUnderConstraints}, {"Guard", guard},
 		{"DropAndRestore", dropAndRestore}, {"RenameExternal", renameExternal}, {"RenameManaged", renameManaged},
 		{"RenameByWayOfExternal", renameByWayOfExternal}, {"QuarantineTransactional", quarantineTransactional},
 		{"ReverseWidening", reverseWidening},

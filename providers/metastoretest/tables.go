@@ -220,6 +220,18 @@ func partitions(f *Fixture) {
 	f.holdsRows(first[0].Storage.Location, true)
 }
 
+// givenFileCounts differ from what the folder holds, to show that the server has not listed it.
+func givenFileCounts(f *Fixture) {
+	table := f.Create(f.Define("t", catalog.External, "day"))
+	p, want := Partition(table, "1"), catalog.FileCounts(f.Server.Generation, 7, 700)
+	p.Properties, p.Storage.Location = maps.Clone(want), table.Storage.Location
+	f.put(p.Storage.Location)
+	f.OK(f.m.AddPartitions(f.ctx, table.Name, []*catalog.Partition{p}))
+	got := must(f.m.AllPartitions(f.ctx, table.Name))(f)[0].Properties
+	delete(got, ddlTime)
+	f.Same(got, want)
+}
+
 // manyPartitions are more than one call reads.
 func manyPartitions(f *Fixture) {
 	table := f.Create(f.Define("t", catalog.External, "day"))
