@@ -57,10 +57,11 @@ func (m *Metastore) PartitionNames(ctx context.Context, table catalog.Name) ([]s
 	return distinct(get[[]string](reply, 0)), during(m.unlessNoTable(ctx, err, table), "list the partitions of", table)
 }
 
+// connectionsFor keeps calls few: each costs the server some ten queries, however few partitions it has.
+func (m *Metastore) connectionsFor(partitions int) int { return min(m.Connections, partitions/100+1) }
+
 func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []string) ([]*catalog.Partition, error) {
-	// Each call costs the server some ten queries, however few partitions it asks for.
-	connections := min(m.Connections, len(names)/100+1)
-	partitions, err := inBatches(ctx, connections, distinct(names), func(ctx context.Context, names []string) ([]*catalog.Partition, error) {
+	partitions, err := inBatches(ctx, m.connectionsFor(len(names)), distinct(names), func(ctx context.Context, names []string) ([]*catalog.Partition, error) {
 		records, err := m.partitionRecords(ctx, fold(table), names)
 		return decodeEach(records, decodePartition), err
 	})
@@ -114,7 +115,7 @@ func (m *Metastore) partitionRecords(ctx context.Context, table catalog.Name, na
 func (m *Metastore) writePartitions(ctx context.Context, table catalog.Name, partitions []*catalog.Partition,
 	write func(context.Context, catalog.Name, []record) error,
 ) error {
-	_, err := inBatches(ctx, m.Connections, partitions, func(ctx context.Context, batch []*catalog.Partition) ([]struct{}, error) {
+	_, err := inBatches(ctx, m.connectionsFor(len(partitions)), partitions, func(ctx context.Context, batch []*catalog.Partition) ([]struct{}, error) {
 		records, err := m.encodePartitions(fold(table), batch)
 		if err != nil {
 			return nil, err
