@@ -15,7 +15,7 @@ var gcCommand = command{
 	help: `Shows, asks, and then deletes old checkpoints and the quarantined files that
 only they need. This is the only command that deletes data, and it cannot be
 undone. A named checkpoint is kept until its NAME is given; then only the named
-ones go.`,
+ones go. So is the snapshot of a CarbonData store, whose NAME is its location.`,
 	setup: func(in *invocation) action {
 		in.variableFlags()
 		in.parallelismFlag()

@@ -12,5 +12,5 @@ var Fields = []string{
 // Hazards are the names of the changes that must be allowed before they run.
 var Hazards = []string{
 	"column_rename", "column_shift", "type_change", "format_change", "location_change",
-	"others_data", "mass_drop", "overwrite", "irreversible",
+	"others_data", "mass_drop", "overwrite", "unprotected_store", "irreversible",
 }

@@ -31,7 +31,8 @@ func (c *carbonCopy) isRegistered() bool {
 }
 
 func (p *planner) carbonData(ctx context.Context) error {
-	if _, err := p.database(ctx); err != nil {
+	database, err := p.database(ctx)
+	if err != nil {
 		return err
 	}
 	root := p.qualify(p.Block.CarbonData.Path)
@@ -68,7 +69,7 @@ func (p *planner) carbonData(ctx context.Context) error {
 	if p.Block.CarbonData.Tables == nil && len(fresh) == len(copies) && len(p.layout.Objects) == 0 && !p.failed() {
 		p.fail("%s has no CarbonData tables: give the database's folder, which has a folder for each table", root)
 	}
-	return nil
+	return p.protectStore(ctx, root, database, copies)
 }
 
 // carbonFolders returns the folders in root by table name, or nil if root is at fault.
@@ -238,9 +239,6 @@ func carbonNotes(c *carbon.Table) []string {
 	notes := append([]string{fmt.Sprintf("The copy is whole: %s, %s.", count(len(c.Segments), "live segment"), count(rows, "row"))}, abridge(segments)...)
 	if c.Parent != "" {
 		notes = append(notes, fmt.Sprintf("An aggregate table of %s.", c.Parent))
-	}
-	if c.Transactional && !strings.EqualFold(c.Properties["_external"], "true") {
-		notes = append(notes, "CarbonData's own DROP TABLE would delete this folder: it goes by the schema file, which does not say external. Drop the table in a session without CarbonData.")
 	}
 	if c.OwnPartitions || c.Properties["dictionary_include"] != "" {
 		notes = append(notes, "Only CarbonData 1 reads this table: it has a global dictionary, or range, list or hash partitions.")

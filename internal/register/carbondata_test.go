@@ -17,6 +17,8 @@ func (w *world) putShop() {
 	w.putAll("store", archive)
 }
 
+const unprotected = "-allow=unprotected_store"
+
 func (w *world) carbon(database, tables string) {
 	w.configure("registration \"r\" {\n database = \"" + database + "\"\n carbondata {\n  path = \"$ROOT/store\"\n  tables = " + tables + "\n }\n}\n")
 }
@@ -36,7 +38,7 @@ func TestCarbonDataStore(t *testing.T) {
 	w.carbon("shop", "null")
 	store := w.files("store")
 	w.roundTrip(func(output string) {
-		w.says(output, "6 to add", "2 live segments, 4 rows", "Segment 0.1: 2 files, 3 rows", "shop.flat is left alone: it is already registered", "store/notes is left out", "own DROP TABLE would delete this folder")
+		w.says(output, "6 to add", "2 live segments, 4 rows", "Segment 0.1: 2 files, 3 rows", "shop.flat is left alone: it is already registered", "store/notes is left out")
 		w.wantTables("changed flat nested parted sales sales_totals unloaded")
 		w.equal(w.columns("flat"), "id int")
 		w.equal(w.columns("parted"), "id int, total decimal(12,2), day date key, zone string key")
@@ -50,14 +52,15 @@ func TestCarbonDataStore(t *testing.T) {
 		})
 		w.equal([]any{totals.Kind(), totals.OwnsFiles(), totals.SchemaKeeper()}, []any{catalog.External, false, catalog.CarbonData})
 		w.equal(w.files("store"), store)
-	})
+	}, unprotected)
 }
 
 func TestRegisteredStoresAreCarbonDatasBusiness(t *testing.T) {
 	w := embedded(t)
 	w.putShop()
 	w.carbon("shop", `["Sales", "flat"]`)
-	w.Apply()
+	w.blocked("unprotected_store", "its DROP TABLE deletes the table's folder", "Keep another copy")
+	w.Apply(unprotected)
 	w.wantTables("flat sales sales_totals")
 	w.remove("store/flat/Metadata")
 	w.Settled()
@@ -94,5 +97,15 @@ func TestPublicStoresUnderANewDatabase(t *testing.T) {
 		w.says(output, "9 to add", "Only CarbonData 1 reads this table")
 		w.equal(w.table("sales").Storage.SerdeProperties["dbName"], "shop")
 		w.equal(w.table("sdk").Storage.SerdeProperties["isTransactional"], "false")
-	})
+	}, unprotected)
+}
+
+func TestOnlyItsDatabaseEndangersWhatTheSDKWrote(t *testing.T) {
+	w := embedded(t)
+	w.putAll("store/sdk", os.DirFS(shared.Path(t, "carbondata", "sdk-1.6")))
+	w.carbon("shop", "null")
+	w.roundTrip(func(string) { w.wantTables("sdk") })
+	w.putAll("db/sdk", os.DirFS(shared.Path(t, "carbondata", "sdk-1.6")))
+	w.configure("registration \"r\" {\n database = \"shop\"\n carbondata { path = \"$ROOT/db\" }\n}")
+	w.blocked("unprotected_store", "DROP DATABASE deletes")
 }

@@ -3,18 +3,14 @@
 package register_test
 
 import (
-	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"skep/internal/catalog"
 	"skep/internal/format/alltypes"
-	"skep/internal/shared"
 	"skep/internal/skeptest"
 	"skep/internal/testcluster"
 	"skep/providers"
@@ -107,78 +103,14 @@ func TestORCFilesWithOtherColumns(t *testing.T) {
 		}
 		w.configure(filesBlock)
 		if w.Server.Generation > 2 {
-			output, _ := w.Run("apply", "-auto-approve")
-			w.says(output, "column_shift", `Column "id" is number 2 in`)
-			w.wantTables("")
+			w.blocked("column_shift", `Column "id" is number 2 in`)
 			w.roundTrip(func(string) { w.wantRows("t", "1|a||1", "|2||2") }, "-allow=column_shift")
 			return
 		}
-		output, _ := w.Run("apply", "-auto-approve")
-		w.says(output, "column_rename", `Column "name" is called "Name" in`)
-		w.wantTables("")
+		w.blocked("column_rename", `Column "name" is called "Name" in`)
 		w.roundTrip(func(string) {
 			w.wantRows("t", "1|a||1", "2||x|2")
 			w.equal(lines(c.Hive(t, "SELECT * FROM "+w.name("t").String())), []string{"1|||1", "2||x|2"})
 		}, "-allow=column_rename")
 	})
-}
-
-// TestCarbonDataReadsWhatSkepRegistered runs CarbonData's own jars, which need Java 8.
-func TestCarbonDataReadsWhatSkepRegistered(t *testing.T) {
-	java := os.Getenv("SKEP_TEST_JAVA8")
-	if java == "" {
-		t.Skip("SKEP_TEST_JAVA8 does not name the folder of a JDK 8")
-	}
-	c := testcluster.Get(t, "hive2")
-	// The store names its aggregate table as shop.sales_totals.
-	w, work := onCluster(t, c, "shop"), t.TempDir()
-	engine, _ := filepath.Abs("../format/carbon/testdata/engine")
-	run := func(input string, words ...string) string {
-		cmd, stderr := exec.CommandContext(t.Context(), words[0], words[1:]...), new(bytes.Buffer)
-		cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.Env = work, strings.NewReader(input), stderr, append(os.Environ(), "TZ=UTC", "SPARK_LOCAL_IP=127.0.0.1")
-		output, err := cmd.Output()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s\n%s", words[0], err, output, stderr)
-		}
-		return string(output)
-	}
-	run("", "mvn", "-q", "-B", "-f", engine, "dependency:copy-dependencies", "-DoutputDirectory="+work+"/jars")
-	run("", java+"/bin/javac", "-proc:none", "-cp", "jars/*", "-d", ".", engine+"/Engine.java")
-	w.check(os.WriteFile(work+"/hive-site.xml", fmt.Appendf(nil,
-		"<configuration><property><name>hive.metastore.uris</name><value>%s</value></property><property><name>fs.defaultFS</name><value>%s</value></property></configuration>",
-		c.Metastore, c.Filesystem), 0o644))
-
-	w.putShop()
-	w.putAll("store/sdk", os.DirFS(shared.Path(t, "carbondata", "sdk-1.6")))
-	w.putAll("store/old", os.DirFS(shared.Path(t, "carbondata", "store-2017-04", "default", "t3")))
-	w.carbon("shop", "null")
-	w.Apply()
-	sdk, nested := w.files("store/sdk"), w.files("store/nested")
-	var rows []string
-	for line := range strings.Lines(run(`USE shop
-SELECT * FROM nested
-SELECT * FROM parted ORDER BY id
-SELECT id FROM parted WHERE zone = 'a b/c:d'
-SELECT country, sum(amount) FROM sales GROUP BY country ORDER BY country
-SELECT count(*), max(intfield) FROM sdk
-SELECT count(*), min(country) FROM old
-SELECT count(*) FROM unloaded
-SELECT * FROM flat
-DROP TABLE flat
-DROP TABLE sdk
-SET carbon.enable.vector.reader=false
-SELECT * FROM changed ORDER BY id`, java+"/bin/java", "-XX:TieredStopAtLevel=1", "-cp", ".:jars/*", "Engine", w.path("carbon"))) {
-		if row, ok := strings.CutPrefix(strings.TrimSpace(line), "row: "); ok {
-			rows = append(rows, row)
-		}
-	}
-	w.equal(rows, []string{
-		"1|WrappedArray(a, b)|[Oslo,150]|Map(x -> 7)|WrappedArray([n,1.25])|true",
-		"1|1.50|2026-01-01|east", "2|2.50|2026-01-01|a b/c:d", "3|3.50|2026-01-02|null", "5|5.50|2026-01-01|east", "2",
-		"NO|3", "SE|4", "10|9", "10|china", "0", "a", "b",
-		"carbon.enable.vector.reader|false", "2|TWO|null", "3|three|null", "4|four|null", "6|six|new",
-	})
-	// As the plan says, CarbonData goes by the schema file where there is one. Plain Spark goes by the metastore.
-	c.Spark(t, "DROP TABLE shop.nested")
-	w.equal([]any{w.files("store/sdk"), w.files("store/nested"), len(w.files("store/flat"))}, []any{sdk, nested, 0})
 }

@@ -21,8 +21,9 @@ import (
 // RunnerName is the name under which the executor finds the Runner.
 const RunnerName = "registration"
 
-// recipe is what a manifest does to files.
+// recipe is what a registration does to files.
 type recipe struct {
+	Snapshot  *snapshot  `json:"snapshot,omitempty"`
 	Transfers []transfer `json:"transfers,omitempty"`
 	// Listing is a digest of the files that the plan found in Folders.
 	Folders []string `json:"folders,omitempty"`
@@ -80,7 +81,7 @@ func (t transfer) String() string {
 	return fmt.Sprintf("%s %s to %s%s", verb, t.From, t.To, kept)
 }
 
-// Runner carries out the recipes of manifests.
+// Runner carries out the recipes of registrations.
 type Runner struct {
 	Cluster func(ctx context.Context, name string) (*providers.Cluster, error)
 }
@@ -94,6 +95,10 @@ func (r Runner) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
 	cluster, err := r.Cluster(ctx, job.Action.Key.Cluster)
 	if err != nil {
 		return plan.Staged{}, err
+	}
+	if todo.Snapshot != nil {
+		summary, err := todo.Snapshot.take(ctx, cluster.Storage, job.Action.After.Table.Folder())
+		return plan.Staged{Summary: []string{summary}}, err
 	}
 	s, sources := cluster.Storage, make([]string, len(todo.Transfers))
 	err = providers.Each(ctx, todo.Transfers, func(i int, t transfer) error {
@@ -132,7 +137,7 @@ func (r Runner) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
 	return staged, nil
 }
 
-// Discard has nothing to do: all that Stage writes is in the staging folder.
+// Discard has nothing to do: all that Stage writes is in the staging folder, and a snapshot is for gc to release.
 func (Runner) Discard(context.Context, plan.Job) error { return nil }
 
 func (r recipe) checkFresh(ctx context.Context, s providers.Storage) error {

@@ -263,6 +263,15 @@ func (w *world) refuses(parts ...string) {
 	w.equal(w.picture(), before)
 }
 
+// blocked expects the apply to stop at a hazard with all these messages, and to change nothing.
+func (w *world) blocked(parts ...string) {
+	w.t.Helper()
+	before := w.picture()
+	output, _ := w.Run("apply", "-auto-approve")
+	w.says(output, append(parts, "(not allowed)")...)
+	w.equal(w.picture(), before)
+}
+
 // roundTrip applies, expects an empty plan, lets check look, rolls back, and expects all as it was.
 func (w *world) roundTrip(check func(output string), flags ...string) {
 	w.t.Helper()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"skep/internal/catalog"
+	"skep/internal/register"
 	"skep/plan"
 	"skep/providers"
 	"skep/state"
@@ -45,6 +46,9 @@ func (r *Run) PlanGC(ctx context.Context, olderThan time.Duration, names []strin
 	erasing := len(r.options.Targets) > 0
 	if erasing && len(names) > 0 {
 		return nil, errors.New("give -target or names of checkpoints, not both")
+	}
+	if slices.ContainsFunc(names, register.IsStoreSnapshot) {
+		return r.storeSnapshots(ctx, names)
 	}
 	doomed, err := r.doomedCheckpoints(olderThan, names)
 	if err != nil {

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -9,6 +10,7 @@ import (
 	"skep/internal/catalog"
 	"skep/internal/register"
 	"skep/plan"
+	"skep/providers"
 )
 
 var registrationKind = sourceKind{
@@ -63,4 +65,38 @@ func (in *inspection) registration(ctx context.Context, block config.Registratio
 			return owners, nil
 		},
 	})
+}
+
+// storeSnapshots makes garbage of snapshots that registrations have taken. One may
+// hold a store's only copy, so it outlives its run and goes only when it is named.
+func (r *Run) storeSnapshots(ctx context.Context, locations []string) (*Garbage, error) {
+	g := &Garbage{}
+	for _, location := range locations {
+		if !register.IsStoreSnapshot(location) {
+			return nil, errors.New("give snapshots or names of checkpoints, not both")
+		}
+		c, err := r.clusterHolding(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		location = catalog.Qualify(location, c.Filesystem)
+		if _, err := c.Storage.Stat(ctx, location); err != nil {
+			return nil, err
+		}
+		g.Items = append(g.Items, GarbageItem{What: "snapshot of a CarbonData store", Location: location, remove: func(ctx context.Context) error {
+			return c.Storage.DeleteSnapshot(ctx, catalog.Parent(catalog.Parent(location)), catalog.Base(location))
+		}})
+	}
+	return g, nil
+}
+
+// clusterHolding returns the cluster on whose file system a location is, or the only one.
+func (r *Run) clusterHolding(ctx context.Context, location string) (*providers.Cluster, error) {
+	for _, block := range r.config.Clusters {
+		c, err := r.Cluster(ctx, block.Name)
+		if err != nil || len(r.config.Clusters) == 1 || catalog.Within(location, c.Filesystem+"/") {
+			return c, err
+		}
+	}
+	return nil, fmt.Errorf("%s is on no cluster's default file system: release it with hdfs dfs -deleteSnapshot", location)
 }

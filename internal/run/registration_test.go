@@ -58,7 +58,7 @@ PageSize: 1, RowGroupSize: 1, Files: [], PartitionBy: PARTITION BY list (zone), 
 		must(t, err)
 		defer archive.Close()
 		must(t, os.CopyFS(filepath.Join(w.dir, "store"), archive))
-		return "database = \"DB\"\ncarbondata {\npath = \"store\"\ntables = [\"parted\", \"sales\"]\n}"
+		return "database = \"DB\"\nallow = [\"unprotected_store\"]\ncarbondata {\npath = \"store\"\ntables = [\"parted\", \"sales\"]\n}"
 	},
 }
 
