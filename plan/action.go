@@ -47,6 +47,8 @@ type Action struct {
 	// Remains are set where a Create brings a dropped table back.
 	Remains *Remains `json:"remains,omitempty"`
 
+	// Grants are those that a database had when it was dropped, and gets back.
+	Grants []catalog.Grant `json:"grants,omitempty"`
 	// FolderMove takes a renamed table's folder along.
 	FolderMove *Move `json:"folder_move,omitempty"`
 	// Quarantine lists the folders that go into quarantine with what is dropped.
@@ -107,6 +109,7 @@ type Remains struct {
 	// Constraints include other tables' foreign keys to this one.
 	Constraints []catalog.Constraint `json:"constraints,omitempty"`
 	Statistics  []catalog.Statistics `json:"statistics,omitempty"`
+	Grants      []catalog.Grant      `json:"grants,omitempty"`
 	// Moves took the folders into quarantine.
 	Moves []Move `json:"moves,omitempty"`
 	// Parked is a transactional table as it stands in its quarantine database.

@@ -114,6 +114,9 @@ func (d *differ) present(o *Object, from Key) {
 	a := &Action{Key: o.Key, From: cmp.Or(from, o.Key), Before: live, Applied: applied, Record: d.record(o, applied)}
 	if past := o.Past; past != nil {
 		a.Moves, a.Switches, a.Rewinds = past.Moves, past.Switches, past.Data
+		if a.Grants = past.Grants; len(a.Grants) > 0 {
+			a.Note("It gets back the grants that it had when it was dropped.")
+		}
 	}
 	exists := live.Exists() || o.Key.Kind == ExportKind && applied != nil
 	if c := o.Content; c != nil && (!exists || applied == nil || c.Stale || o.Replace || c.Version != applied.Version) {
@@ -144,7 +147,7 @@ func (d *differ) present(o *Object, from Key) {
 		a.Record.Dropped = droppedAfter(a)
 	}
 	changes := a.Changes()
-	changed := len(changes)+len(a.Partitions)+len(a.Moves)+len(a.Switches) > 0 || a.Content != nil || a.FolderMove != nil
+	changed := len(changes)+len(a.Partitions)+len(a.Moves)+len(a.Switches)+len(a.Grants) > 0 || a.Content != nil || a.FolderMove != nil
 	sameRecord := SameRecord(applied, a.Record)
 	if o.Past == nil && (changed || !sameRecord) {
 		d.drift(o, applied, live)

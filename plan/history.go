@@ -119,6 +119,11 @@ func (h *History) Add(deed *Deed, run int, goal Goal) {
 		delete(h.at, a.From)
 		t.At, h.at[a.Key] = a.Key, t
 	}
+	if len(a.Grants) > 0 {
+		t.Grants = nil
+	} else if t.Grants == nil {
+		t.Grants = deed.Revoked // those of a later namesake do not count
+	}
 	t.rewound = t.rewound || a.Rewinds
 	// Such a rollback brings the table to a state that this history has seen.
 	returns := t.rewound && goal.To+goal.Run >= h.number
@@ -256,6 +261,11 @@ func (r *Remains) byPartition(keys []catalog.Column) map[string]*Remains {
 	for _, statistics := range r.Statistics {
 		if one := split[statistics.Partition]; one != nil {
 			one.Statistics = append(one.Statistics, statistics)
+		}
+	}
+	for _, grant := range r.Grants {
+		if one := split[grant.Partition]; one != nil {
+			one.Grants = append(one.Grants, grant)
 		}
 	}
 	return split

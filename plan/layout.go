@@ -210,6 +210,8 @@ type Past struct {
 	// Since is when skep first changed it: older files fit the old definition.
 	Since   time.Time
 	Remains *Remains
+	// Grants went with a database when skep dropped it.
+	Grants []catalog.Grant
 	// Filled is when skep last moved files into it: newer files are those of others.
 	Filled time.Time
 	// Moves put moved files back; Returns do so once the object is dropped.

@@ -16,6 +16,8 @@ type Deed struct {
 	Time time.Time `json:"time"`
 	// Remains are those of the dropped table, or of the dropped partitions.
 	Remains *Remains `json:"remains,omitempty"`
+	// Revoked are the grants that went with the dropped database.
+	Revoked []catalog.Grant `json:"revoked,omitempty"`
 	// Moves published content or put files back. Displaced made way for a restore.
 	Moves     []Move   `json:"moves,omitempty"`
 	Displaced []Move   `json:"displaced,omitempty"`
@@ -37,7 +39,9 @@ type Step struct {
 	Partitions  *Swap[Partitions]           `json:"partitions,omitempty"`
 	Constraints *Swap[[]catalog.Constraint] `json:"constraints,omitempty"`
 	Statistics  *Swap[[]catalog.Statistics] `json:"statistics,omitempty"`
-	// Of and Keys are the name and the partition keys of the table that the last three belong to.
+	// Grants are given. They need no reverse: they go with what they are on.
+	Grants []catalog.Grant `json:"grants,omitempty"`
+	// Of and Keys are the name and the partition keys of the table that the last four belong to.
 	Of    catalog.Name     `json:"of,omitzero"`
 	Keys  []catalog.Column `json:"keys,omitempty"`
 	Moves []Move           `json:"moves,omitempty"`

@@ -55,7 +55,7 @@ func (t *task) compile(ctx context.Context, staged plan.Staged) error {
 	}
 	switch {
 	case a.Key.Kind == plan.DatabaseKind && (live.Exists() || a.After.Exists()):
-		b.add(plan.Step{Database: &plan.Swap[*catalog.Database]{From: live.Database, To: a.After.Database}})
+		err = b.changeDatabase(ctx, live.Database)
 	case a.Key.Kind == plan.DirectoryKind && (live.Exists() || a.After.Exists()):
 		b.add(plan.Step{Directory: &plan.Swap[*catalog.Directory]{From: live.Directory, To: a.After.Directory}})
 	case a.Op == plan.Drop && live.Table != nil:

@@ -41,11 +41,12 @@ func (b *builder) dropTable(ctx context.Context) error {
 			return err
 		}
 	}
-	if remains.Table, err = b.cluster.Metastore.WithGrants(ctx, table); err != nil {
+	if remains.Grants, err = b.tableGrants(ctx); err != nil {
 		return err
 	}
-	step := tableStep(remains.Table, nil)
-	step.Undo = slices.Concat(b.partitionSteps(nil, remains.Partitions), statisticsSteps(table.Name, remains.Statistics), constraintSteps(nil, remains.Constraints))
+	step := tableStep(table, nil)
+	step.Undo = slices.Concat(b.partitionSteps(nil, remains.Partitions), statisticsSteps(table.Name, remains.Statistics),
+		grantSteps(table.Name, remains.Grants), constraintSteps(nil, remains.Constraints))
 	b.add(step)
 	b.table = nil
 	return b.putAside(ctx, remains.Moves)
@@ -134,6 +135,7 @@ func (b *builder) restoreTable(ctx context.Context) error {
 		}
 		b.add(b.partitionSteps(nil, partitions)...)
 		b.add(statisticsSteps(after.Name, lastingStatistics(remains.Statistics, remains.Table, after))...)
+		b.add(grantSteps(after.Name, remains.Grants)...)
 	}
 	if err := b.dropPartitions(ctx); err != nil {
 		return err

@@ -95,19 +95,22 @@ func (b *builder) dropPartitions(ctx context.Context) error {
 		delete(b.partitions, change.Name)
 	}
 	remains.Partitions = dropped
+	slices.Sort(names)
 	if a.Remains == nil {
-		if remains.Statistics, err = b.cluster.Metastore.Statistics(ctx, a.Before.Table, names); err == nil {
-			remains.Moves, err = b.asideAll(ctx, a.Quarantine)
-		}
+		err = b.fromLive(ctx, remains, names)
 	} else {
 		err = b.fromRestored(ctx, remains, changes)
 	}
 	if err != nil {
 		return err
 	}
+	remains.Grants = slices.DeleteFunc(remains.Grants, func(g catalog.Grant) bool {
+		_, goes := slices.BinarySearch(names, g.Partition)
+		return !goes
+	})
 	b.Remains = remains
 	steps := b.partitionSteps(dropped, nil)
-	steps[0].Undo = statisticsSteps(b.table.Name, remains.Statistics)
+	steps[0].Undo = slices.Concat(statisticsSteps(b.table.Name, remains.Statistics), grantSteps(b.table.Name, remains.Grants))
 	b.add(steps...)
 	if a.Remains == nil {
 		return b.putAside(ctx, remains.Moves)
@@ -115,11 +118,24 @@ func (b *builder) dropPartitions(ctx context.Context) error {
 	return b.putAside(ctx, plan.RebaseMoves(remains.Moves, a.FolderMove))
 }
 
+// fromLive fills the remains of partitions that are dropped from a table in the metastore.
+func (b *builder) fromLive(ctx context.Context, remains *plan.Remains, names []string) (err error) {
+	m, table := b.cluster.Metastore, b.Action.Before.Table
+	if remains.Statistics, err = m.Statistics(ctx, table, names); err != nil {
+		return err
+	}
+	if remains.Grants, err = unlessClosed(m.PartitionGrants(ctx, table)); err != nil {
+		return err
+	}
+	remains.Moves, err = b.asideAll(ctx, b.Action.Quarantine)
+	return err
+}
+
 // fromRestored fills the remains of partitions that are dropped from a table
 // which is still in quarantine. Like all remains they speak of it as it was.
 func (b *builder) fromRestored(ctx context.Context, remains *plan.Remains, changes []*plan.PartitionChange) error {
 	restored := b.Action.Remains
-	remains.Partitions = nil
+	remains.Partitions, remains.Grants = nil, slices.Clone(restored.Grants)
 	dropped := map[string]bool{}
 	for _, change := range changes {
 		remains.Partitions, dropped[change.Name] = append(remains.Partitions, change.Before), true
@@ -188,6 +204,7 @@ func (b *builder) addPartitions(ctx context.Context) error {
 	var added []*catalog.Partition
 	var back []plan.Move
 	var statistics []catalog.Statistics
+	var grants []catalog.Grant
 	theirs := map[string]bool{}
 	for _, change := range changes {
 		if b.partitions[change.Name] != nil {
@@ -196,7 +213,7 @@ func (b *builder) addPartitions(ctx context.Context) error {
 		}
 		if remains := change.Remains; remains != nil {
 			back = append(back, plan.RebaseMoves(plan.ReverseMoves(remains.Moves), a.FolderMove)...)
-			statistics = append(statistics, remains.Statistics...)
+			statistics, grants = append(statistics, remains.Statistics...), append(grants, remains.Grants...)
 			change.KeepFiles = len(remains.Moves) == 0
 		} else if !change.KeepFiles && a.Op == plan.Update {
 			if change.KeepFiles, err = b.overFiles(ctx, change.After.Storage.Location); err != nil {
@@ -210,5 +227,6 @@ func (b *builder) addPartitions(ctx context.Context) error {
 	b.move(back)
 	b.add(b.partitionSteps(nil, added)...)
 	b.add(statisticsSteps(b.table.Name, lastingStatistics(statistics, b.table, b.table))...)
+	b.add(grantSteps(b.table.Name, grants)...)
 	return nil
 }

@@ -68,6 +68,8 @@ func (t *task) do(ctx context.Context, s plan.Step, again bool) error {
 		return t.doConstraints(ctx, s.Constraints.From, s.Constraints.To)
 	case s.Statistics != nil && len(s.Statistics.To) > 0:
 		return t.cluster.Metastore.SetStatistics(ctx, s.Of, s.Statistics.To)
+	case len(s.Grants) > 0:
+		return t.cluster.Metastore.Grant(ctx, s.Of, s.Grants)
 	case s.Merge:
 		return t.doMerges(ctx, s)
 	case s.Switch != nil:

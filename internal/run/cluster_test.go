@@ -178,23 +178,3 @@ func TestHiveDerivesViews(t *testing.T) {
 		w.expect(before, "after a bad query")
 	})
 }
-
-func TestDroppedTableComesBackWithItsGrants(t *testing.T) {
-	onRealClusters(t, func(t *testing.T, c *testcluster.Cluster) {
-		w := realWorld(t, c, "")
-		hive := engine(t, c, w, false)
-		w.apply(database)
-		hive("CREATE EXTERNAL TABLE t (a INT, b STRING)")
-		w.apply(database + table("t", ab))
-		hive("GRANT SELECT ON TABLE t TO ROLE public")
-		grants := func() (rows [][]string) {
-			for _, row := range slices.Concat(hive("SHOW GRANT ROLE public ON TABLE t"), hive("SHOW GRANT USER "+w.table("t").Owner+" ON TABLE t")) {
-				rows = append(rows, row[5:8])
-			}
-			return rows
-		}
-		w.apply(database)
-		w.do(undo)
-		sameRows(t, grants(), "ROLE SELECT false", "USER DELETE true", "USER INSERT true", "USER SELECT true", "USER UPDATE true")
-	})
-}

@@ -27,6 +27,9 @@ type inspection struct {
 	// vacated are the canonical folders that the plan moves away, once the departures are known.
 	vacated func() map[string]bool
 
+	// grantProbes find out, once for each cluster, whether it shows its grants.
+	grantProbes sync.Map
+
 	mutex    sync.Mutex
 	surveys  map[string]func() (*occupancy, error)
 	problems plan.Problems
@@ -59,7 +62,7 @@ func (r *Run) newInspection(p *plan.Plan) *inspection {
 func (r *Run) inspect(ctx context.Context, p *plan.Plan) error {
 	in := r.newInspection(p)
 	// What is moved away must be known before what is to take its place.
-	for _, pass := range []func(context.Context, *providers.Cluster, *plan.Action) error{in.departures, in.arrivals, in.consequences} {
+	for _, pass := range []func(context.Context, *providers.Cluster, *plan.Action) error{in.departures, in.arrivals, in.checkGrants, in.consequences} {
 		if err := in.eachAction(ctx, pass); err != nil {
 			return err
 		}

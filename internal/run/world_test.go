@@ -205,6 +205,25 @@ func hazardNames(actions ...*plan.Action) []string {
 	return slices.Compact(names)
 }
 
+func (w *world) expectHazards(request run.Request, want ...string) {
+	w.t.Helper()
+	p, err := w.plan(request)
+	if must(w.t, err); !slices.Equal(hazardNames(p.Actions...), want) {
+		w.t.Fatalf("want the hazards %v:\n%s", want, describe(p))
+	}
+}
+
+// wrapMetastore puts something between the next runs and their metastore.
+func (w *world) wrapMetastore(wrap func(providers.Metastore) providers.Metastore) {
+	w.options.Connect = func(ctx context.Context, _ config.Cluster) (*providers.Cluster, error) {
+		c, err := connect.Cluster(ctx, w.settings)
+		if err == nil {
+			c.Metastore = wrap(c.Metastore)
+		}
+		return c, err
+	}
+}
+
 func (w *world) name(table string) catalog.Name { return catalog.Name{Database: w.db, Table: table} }
 
 func (w *world) table(name string) *catalog.Table {

@@ -132,11 +132,6 @@ func (m *Metastore) CreateTable(ctx context.Context, table *catalog.Table) error
 	})
 }
 
-// WithGrants has none to add: the embedded metastore keeps no privileges.
-func (m *Metastore) WithGrants(_ context.Context, table *catalog.Table) (*catalog.Table, error) {
-	return table, nil
-}
-
 func (m *Metastore) DropTable(ctx context.Context, name catalog.Name) error {
 	name = fold(name)
 	return m.store.update(ctx, func(t *transaction) error {

@@ -38,6 +38,8 @@ type Metastore struct {
 
 	probing chan struct{} // a lock that can be waited for with a context
 	probed  *facts
+
+	grantsOnColumns, grantsOnPartitions grantSurvey
 }
 
 var _ providers.Metastore = (*Metastore)(nil)

@@ -41,7 +41,10 @@ var (
 	alterTable      = writing("alter_table_with_environment_context")
 	alterTableReq   = writing("alter_table_req")
 	dropTable       = writing("drop_table_with_environment_context", missing)
+
 	listPrivileges  = reading("list_privileges")
+	grantPrivileges = writing("grant_privileges")
+	getRoleNames    = reading("get_role_names")
 
 	getPartitionNames  = reading("get_partition_names")
 	getPartitions      = reading("get_partitions_by_names", nil, missing)
