@@ -30,13 +30,26 @@ func (h *History) AddNeeds(needs Needs, data bool) {
 			sources = append(sources, move.From)
 		}
 		for _, source := range sources {
-			for _, folder := range catalog.Ancestry(source) {
-				needs[folder] = true
-			}
+			needs.addLocation(source)
 		}
 		for _, s := range netSwitches(t.Switches) {
 			needs[string(s.Receipt)] = true
 		}
+	}
+}
+
+// AddMoved adds the places to which the deeds have moved files, which undoing them draws on.
+func (n Needs) AddMoved(deeds []*Deed) {
+	for _, deed := range deeds {
+		for _, move := range deed.Moves {
+			n.addLocation(move.To)
+		}
+	}
+}
+
+func (n Needs) addLocation(location string) {
+	for _, folder := range catalog.Ancestry(location) {
+		n[folder] = true
 	}
 }
 

@@ -56,14 +56,14 @@ func checksummed(body []byte) []byte {
 
 // decodeJournal returns the entries. A last line without its newline is one
 // that a crash cut short; nothing was done on its word, so it is left out.
-func decodeJournal(path string, data []byte) ([]*entry, error) {
+func decodeJournal(path string, data []byte, detail Detail) ([]*entry, error) {
 	var entries []*entry
 	for line := range bytes.Lines(data) {
 		line, whole := bytes.CutSuffix(line, []byte("\n"))
 		if !whole {
 			break
 		}
-		e, err := decodeEntry(line)
+		e, err := decodeEntry(line, detail)
 		if len(entries) == 0 {
 			if err == nil && e.Header == nil {
 				err = errors.New("it has no header")
@@ -80,7 +80,7 @@ func decodeJournal(path string, data []byte) ([]*entry, error) {
 	return entries, nil
 }
 
-func decodeEntry(line []byte) (*entry, error) {
+func decodeEntry(line []byte, detail Detail) (*entry, error) {
 	var e entry
 	sum, body, _ := bytes.Cut(line, []byte(" "))
 	if string(sum) != fmt.Sprintf("%08x", crc32.ChecksumIEEE(body)) {
@@ -95,7 +95,7 @@ func decodeEntry(line []byte) (*entry, error) {
 			return &e, err
 		}
 	}
-	err := json.Unmarshal(body, &e)
+	err := json.Unmarshal(detail.trim(body), &e)
 	if err == nil && e.Intent != nil && e.Intent.Action == nil {
 		err = errors.New("an intent has no action")
 	}

@@ -70,7 +70,7 @@ func TestLapsedHolderCannotOverwriteItsSuccessor(t *testing.T) {
 	}
 	got, err := second.Load(ctx)
 	must(t, err)
-	outcomes, err := second.Outcomes(ctx, got.Runs[0])
+	outcomes, err := second.Outcomes(ctx, got.Runs[0], Whole)
 	must(t, err)
 	if len(got.Applied) != 1 || len(outcomes) != 1 || outcomes[0].Err == nil {
 		t.Errorf("what it wrote late counts: %v, %v", got.Applied, outcomes)

@@ -26,13 +26,13 @@ func (s *Store) journalNames(ctx context.Context) ([]journalName, error) {
 	return parsed, err
 }
 
-func (s *Store) readJournal(ctx context.Context, run, attempt int) ([]*entry, error) {
+func (s *Store) readJournal(ctx context.Context, run, attempt int, detail Detail) ([]*entry, error) {
 	path := s.path("runs", attemptName(run, attempt))
 	data, err := providers.ReadFile(ctx, s.storage, path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the journal of run %d: %w", run, err)
 	}
-	return decodeJournal(path, data)
+	return decodeJournal(path, data, detail)
 }
 
 // playJournals plays those that a dead run, or one still going, has left after the state file.
@@ -46,7 +46,7 @@ func (s *Store) playJournals(ctx context.Context, state *State) error {
 		if last != nil && (name.run < last.Number || name.run == last.Number && name.attempt <= last.Attempts[len(last.Attempts)-1].Number) {
 			continue
 		}
-		entries, err := s.readJournal(ctx, name.run, name.attempt)
+		entries, err := s.readJournal(ctx, name.run, name.attempt, withSteps)
 		if err != nil {
 			return err
 		}
@@ -68,14 +68,14 @@ type Outcome struct {
 }
 
 // Outcomes returns what a run did, in order.
-func (s *Store) Outcomes(ctx context.Context, run Run) ([]Outcome, error) {
+func (s *Store) Outcomes(ctx context.Context, run Run, detail Detail) ([]Outcome, error) {
 	var outcomes []Outcome
 	intents := map[string]*Intent{}
 	for _, attempt := range run.Attempts {
 		if attempt.Entries == 0 {
 			continue // gc has deleted it
 		}
-		entries, err := s.readJournal(ctx, run.Number, attempt.Number)
+		entries, err := s.readJournal(ctx, run.Number, attempt.Number, detail)
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +87,6 @@ func (s *Store) Outcomes(ctx context.Context, run Run) ([]Outcome, error) {
 				e.ID, intents[e.Intent.ID] = e.Intent.ID, e.Intent
 			}
 			if intent := intents[e.ID]; intent != nil && e.Outcome != "" {
-				intent.Steps = nil
 				outcome := Outcome{Deed: &intent.Deed}
 				if e.Outcome != plan.Done {
 					outcome.Err = errors.New(e.Error)

@@ -79,7 +79,7 @@ func readAll(s *Store) (*State, error) {
 	}
 	for _, run := range state.Runs {
 		_, checkpointErr := s.Checkpoint(ctx, run)
-		_, journalErr := s.Outcomes(ctx, run)
+		_, journalErr := s.Outcomes(ctx, run, Whole)
 		err = errors.Join(err, checkpointErr, journalErr)
 	}
 	return state, err
@@ -152,12 +152,29 @@ func TestLongEntriesSurviveCompression(t *testing.T) {
 	s, state := lockedStore(t, dir)
 	name := strings.Repeat("é\n", plainLimit)
 	must(t, begin(t, s, state, name).End(ctx, true))
-	outcomes, err := s.Outcomes(ctx, *state.Last())
+	outcomes, err := s.Outcomes(ctx, *state.Last(), Whole)
 	must(t, err)
 	info, err := os.Stat(filepath.Join(dir, "runs/1.1"))
 	must(t, err)
 	if len(outcomes) != 1 || outcomes[0].Deed.Action.Key.Database != name || info.Size() > plainLimit {
 		t.Errorf("%d outcomes in %d bytes", len(outcomes), info.Size())
+	}
+}
+
+func TestEachDetailLeavesOutMore(t *testing.T) {
+	s, state := lockedStore(t, t.TempDir())
+	j, intent := begin(t, s, state), creation("a")
+	partitions := plan.Partitions{{Values: []string{`"]}`}}}
+	intent.Steps, intent.Quarantine = []plan.Step{{Merge: true}}, []string{"kept"}
+	intent.Remains, intent.Action.Remains = &plan.Remains{Partitions: partitions}, &plan.Remains{Partitions: partitions}
+	must(t, errors.Join(j.Note(intent, nil), j.End(ctx, true)))
+	for detail, want := range map[Detail][4]int{withSteps: {1, 1, 1, 1}, Whole: {0, 1, 1, 1}, Traceable: {0, 0, 1, 1}, Outline: {0, 0, 0, 1}} {
+		outcomes, err := s.Outcomes(ctx, *state.Last(), detail)
+		must(t, err)
+		d := outcomes[0].Deed
+		if got := [4]int{len(d.Steps), len(d.Action.Remains.Partitions), len(d.Remains.Partitions), len(d.Quarantine)}; got != want {
+			t.Errorf("detail %d: got %v, want %v", detail, got, want)
+		}
 	}
 }
 
@@ -177,7 +194,8 @@ func FuzzJournal(f *testing.F) {
 				journal = append(journal, checksummed([]byte(body))...)
 			}
 		}
-		entries, err := decodeJournal("journal", journal)
+		_, _ = decodeJournal("journal", journal, Outline) // it must not panic
+		entries, err := decodeJournal("journal", journal, withSteps)
 		if err != nil {
 			return
 		}

@@ -158,7 +158,7 @@ func (r *Run) resumes(ctx context.Context, p *plan.Plan) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	outcomes, err := r.store.Outcomes(ctx, *last)
+	outcomes, err := r.store.Outcomes(ctx, *last, state.Outline)
 	left := map[plan.Key]int{}
 	for _, key := range checkpoint.Planned {
 		left[key]++

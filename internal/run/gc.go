@@ -7,10 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"skep/internal/catalog"
 	"skep/internal/register"
 	"skep/plan"
-	"skep/providers"
 	"skep/state"
 )
 
@@ -61,28 +59,34 @@ func (r *Run) PlanGC(ctx context.Context, olderThan time.Duration, names []strin
 	for open > 0 && stays(runs[open-1]) && !erasing {
 		open--
 	}
-	needed, deeds, err := r.stillNeeded(ctx, runs, open, stays, erasing)
+	needs, deeds, err := r.stillNeeded(ctx, runs, open, stays, erasing)
 	if err != nil {
 		return nil, err
 	}
-	oldest := slices.IndexFunc(runs, stays)
+	oldest, surveys := slices.IndexFunc(runs, stays), r.newInspection(&plan.Plan{})
 	for i, run := range runs[:open] {
 		if doomed[run.Number] && !erasing {
 			g.Checkpoints = append(g.Checkpoints, run)
 		}
-		if !erasing && (oldest < 0 || i < oldest) {
-			g.journals = append(g.journals, run)
-		}
 		if err := r.addSnapshots(ctx, g, run, stays(run)); err != nil {
 			return nil, err
 		}
+		// Only the journal tells a later gc of what this one leaves.
+		spent := !erasing && (oldest < 0 || i < oldest)
 		for _, deed := range deeds[i] {
-			if erasing && !r.isTarget(deed) || !erasing && needed(deed) {
+			if len(deed.Quarantine) == 0 || erasing && !r.isTarget(deed) {
 				continue
 			}
-			if err := r.addGarbage(ctx, g, deed); err != nil {
-				return nil, err
+			goes := erasing || !needs.Include(deed)
+			if goes {
+				if goes, err = surveys.addGarbage(ctx, g, deed); err != nil {
+					return nil, err
+				}
 			}
+			spent = spent && goes
+		}
+		if spent {
+			g.journals = append(g.journals, run)
 		}
 	}
 	return g, r.addGenerations(ctx, g, open, stays)
@@ -105,20 +109,30 @@ func (r *Run) doomedCheckpoints(olderThan time.Duration, names []string) (map[in
 	return doomed, nil
 }
 
-// stillNeeded reads the deeds, and returns a test for those that a rollback to
-// a staying checkpoint before open would draw on.
-func (r *Run) stillNeeded(ctx context.Context, runs []state.Run, open int, stays func(state.Run) bool, erasing bool) (func(*plan.Deed) bool, [][]*plan.Deed, error) {
-	needs := plan.Needs{}
-	tracing := !erasing && slices.ContainsFunc(runs[:open], stays)
-	if !tracing {
-		runs = runs[:open]
+// stillNeeded reads the deeds of the runs before open, and finds what rollbacks to the staying checkpoints draw on.
+func (r *Run) stillNeeded(ctx context.Context, runs []state.Run, open int, stays func(state.Run) bool, erasing bool) (plan.Needs, [][]*plan.Deed, error) {
+	needs, first := plan.Needs{}, slices.IndexFunc(runs[:open], stays)
+	if erasing || first < 0 {
+		first = open
 	}
-	deeds, err := r.deeds(ctx, runs)
+	deeds, err := r.deeds(ctx, runs[:first], state.Outline)
+	if err != nil || erasing || open == 0 {
+		return needs, deeds, err
+	}
+	if first == open {
+		// A rollback puts files back where they came from, which may be the quarantine of any earlier run.
+		rollbacks, err := r.deeds(ctx, slices.DeleteFunc(slices.Clone(runs[open:]), func(run state.Run) bool { return run.Goal.Command != plan.Rollback }), state.Outline)
+		needs.AddMoved(slices.Concat(rollbacks...))
+		return needs, deeds, err
+	}
+	later, err := r.deeds(ctx, runs[first:], state.Traceable)
 	if err != nil {
 		return nil, nil, err
 	}
+	deeds = append(deeds, later...)
+	needs.AddMoved(slices.Concat(deeds[open:]...))
 	for i, run := range runs[:open] {
-		if !tracing || !stays(run) {
+		if !stays(run) {
 			continue
 		}
 		checkpoint, err := r.store.Checkpoint(ctx, run)
@@ -129,63 +143,10 @@ func (r *Run) stillNeeded(ctx context.Context, runs []state.Run, open int, stays
 		trace(checkpoint.Entries, runs[i:], deeds[i:]).AddNeeds(needs, hasData(run))
 		trace(nil, runs[i:i+1], deeds[i:]).AddNeeds(needs, false)
 	}
-	return needs.Include, deeds, nil
+	return needs, deeds, nil
 }
 
 func (r *Run) isTarget(deed *plan.Deed) bool {
 	former := &plan.Record{Key: deed.Action.From}
 	return slices.ContainsFunc(r.options.Targets, func(pattern string) bool { return deed.Action.Matches(pattern) || former.Matches(pattern) })
-}
-
-// addGarbage adds what is left of the things that a deed put aside.
-func (r *Run) addGarbage(ctx context.Context, g *Garbage, deed *plan.Deed) error {
-	a := deed.Action
-	if len(deed.Quarantine) == 0 {
-		return nil
-	}
-	c, err := r.Cluster(ctx, a.Key.Cluster)
-	if err != nil {
-		return err
-	}
-	if deed.Remains != nil && deed.Remains.Parked != nil {
-		name := deed.Remains.Parked.Name
-		if parked, err := providers.Table(ctx, c.Metastore, name); err != nil {
-			return err
-		} else if parked != nil {
-			g.Items = append(g.Items, GarbageItem{Address: a.Address, What: "dropped transactional table", Location: name.String(),
-				remove: func(ctx context.Context) error { return unpark(ctx, c.Metastore, name) }})
-		}
-	}
-	for _, folder := range slices.Compact(slices.Sorted(slices.Values(deed.Quarantine))) {
-		// The journal is not trusted with deleting anything but the deed's own folder.
-		if exists, err := providers.Exists(ctx, c.Storage, folder); err != nil {
-			return err
-		} else if !exists || catalog.Base(folder) != deed.ID {
-			continue
-		}
-		item := GarbageItem{Address: a.Address, What: "quarantine", Location: folder,
-			remove: func(ctx context.Context) error { return c.Storage.RemoveAll(ctx, folder) }}
-		err := providers.Walk(ctx, c.Storage, folder, func(entry providers.FileInfo) (bool, error) {
-			if !entry.IsDir {
-				item.Bytes += entry.Size
-			}
-			return true, nil
-		})
-		if err != nil {
-			return err
-		}
-		g.Items = append(g.Items, item)
-	}
-	return nil
-}
-
-// unpark drops a parked table, and its database with the last one.
-func unpark(ctx context.Context, m providers.Metastore, name catalog.Name) error {
-	if err := ignoreMissing(m.DropTable(ctx, name)); err != nil {
-		return err
-	}
-	if err := ignoreMissing(m.DropDatabase(ctx, name.Database)); !errors.Is(err, providers.ErrNotEmpty) {
-		return err
-	}
-	return nil
 }

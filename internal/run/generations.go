@@ -12,7 +12,7 @@ import (
 	"skep/state"
 )
 
-// pinned returns what rollbacks to the named checkpoints draw on.
+// pinned returns the receipts that rollbacks to the named checkpoints draw on.
 func (r *Run) pinned(ctx context.Context) (plan.Needs, error) {
 	needs := plan.Needs{}
 	named := func(run state.Run) bool { return run.Name != "" && !run.Collected }
@@ -21,7 +21,7 @@ func (r *Run) pinned(ctx context.Context) (plan.Needs, error) {
 		return needs, nil
 	}
 	runs := r.view.Runs[first:]
-	deeds, err := r.deeds(ctx, runs)
+	deeds, err := r.deeds(ctx, runs, state.Outline)
 	for i, run := range runs {
 		if named(run) {
 			trace(nil, runs[i:], deeds[i:]).AddNeeds(needs, false)
@@ -37,7 +37,7 @@ func (r *Run) addGenerations(ctx context.Context, g *Garbage, open int, stays fu
 		return nil
 	}
 	runs, erasing := r.state.Runs, len(r.options.Targets) > 0
-	deeds, err := r.deeds(ctx, runs)
+	deeds, err := r.deeds(ctx, runs, state.Outline)
 	if err != nil {
 		return err
 	}

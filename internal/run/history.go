@@ -27,7 +27,7 @@ func (r *Run) Actions(ctx context.Context, number int) (state.Run, []plan.Event,
 	if err != nil {
 		return run, nil, err
 	}
-	outcomes, err := r.store.Outcomes(ctx, run)
+	outcomes, err := r.store.Outcomes(ctx, run, state.Whole)
 	var events []plan.Event
 	for _, outcome := range outcomes {
 		event := plan.Event{Action: outcome.Deed.Action, Status: plan.Done, Err: outcome.Err, Summary: outcome.Deed.Summary}

@@ -18,7 +18,7 @@ func (r *Run) past(ctx context.Context, goal *plan.Goal) (plan.Layout, error) {
 	}
 	first := slices.IndexFunc(r.view.Runs, func(run state.Run) bool { return run.Number == goal.To+goal.Run })
 	runs := r.view.Runs[first:]
-	deeds, err := r.deeds(ctx, runs)
+	deeds, err := r.deeds(ctx, runs, state.Traceable)
 	if err != nil {
 		return plan.Layout{}, err
 	}
@@ -49,10 +49,10 @@ func trace(entries []plan.Entry, runs []state.Run, deeds [][]*plan.Deed) *plan.H
 }
 
 // deeds returns what each run has done, or will have once it is settled.
-func (r *Run) deeds(ctx context.Context, runs []state.Run) ([][]*plan.Deed, error) {
+func (r *Run) deeds(ctx context.Context, runs []state.Run, detail state.Detail) ([][]*plan.Deed, error) {
 	deeds := make([][]*plan.Deed, len(runs))
 	err := providers.EachAtMost(ctx, r.options.Parallelism, runs, func(ctx context.Context, i int, run state.Run) error {
-		outcomes, err := r.store.Outcomes(ctx, run)
+		outcomes, err := r.store.Outcomes(ctx, run, detail)
 		for _, outcome := range outcomes {
 			if outcome.Err == nil {
 				deeds[i] = append(deeds[i], outcome.Deed)
