@@ -49,9 +49,8 @@ func (k *packer) unpack(packed *packedPartition) *catalog.Partition {
 		return nil
 	}
 	p := &packed.Partition
-	if location := p.Storage.Location; packed.LikeLast {
-		p.Storage = k.last.Clone()
-		p.Storage.Location = location
+	if packed.LikeLast {
+		p.Storage = k.last.At(p.Storage.Location)
 	}
 	k.last = p.Storage
 	return p

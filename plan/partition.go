@@ -80,9 +80,8 @@ func (d *differ) partitions(a *Action, o *Object) {
 func newPartition(a *Action, name string, w WantedPartition) PartitionChange {
 	table, p := a.After.Table, w.Partition.Clone()
 	if p.Storage.Format == (catalog.Format{}) {
-		location := p.Storage.Location
-		p.Storage = table.Storage.Clone()
-		p.Storage.Location, p.Storage.Skew.Folders = location, nil
+		p.Storage = table.Storage.At(p.Storage.Location)
+		p.Storage.Skew.Folders = nil
 		delete(p.Storage.SerdeProperties, catalog.PathProperty)
 	} else if a.Object.Past != nil && a.Base() != nil {
 		p = a.Follow(p)
@@ -102,9 +101,8 @@ func alterPartition(a *Action, name string, found, want *catalog.Partition) {
 		p.Storage.Location, p.Properties = want.Storage.Location, ForgetStatistics(p.Properties)
 	}
 	if want.Storage.Format != (catalog.Format{}) {
-		location, extra := p.Storage.Location, p.Storage.Extra
-		p.Storage = want.Storage.Clone()
-		p.Storage.Location, p.Storage.Extra = location, extra
+		p.Storage = want.Storage.At(p.Storage.Location)
+		p.Storage.Extra = followed.Storage.Extra
 		for key := range want.Properties {
 			if isPlainProperty(key) {
 				p.Properties = copyKey(p.Properties, want.Properties, key)
@@ -138,7 +136,7 @@ func (a *Action) Follow(p *catalog.Partition) *catalog.Partition {
 	}
 	before, after := a.Base().Storage, a.After.Table.Storage
 	if !slices.Equal(before.Columns, after.Columns) && SameColumns(p.Storage.Columns, before.Columns) {
-		p.Storage.Columns = slices.Clone(after.Columns)
+		p.Storage.Columns = slices.Clip(after.Columns)
 		renameLayoutColumns(&p.Storage, a.ColumnRenames)
 	}
 	return p

@@ -19,10 +19,11 @@ type Partition struct {
 	Extra      Extra             `json:"extra,omitempty"`
 }
 
-// Clone returns a copy that shares nothing changeable.
+// Clone returns a copy that shares only the columns. A table's partitions mostly
+// have one list of them, which is therefore replaced and never changed in place.
 func (p *Partition) Clone() *Partition {
 	c := *p
-	c.Storage = p.Storage.Clone()
+	c.Storage = p.Storage.At(p.Storage.Location)
 	c.Properties = maps.Clone(p.Properties)
 	return &c
 }

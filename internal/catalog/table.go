@@ -87,6 +87,12 @@ func (t *Table) Clone() *Table {
 // Clone returns a copy that shares nothing changeable.
 func (s Storage) Clone() Storage {
 	s.Columns = slices.Clone(s.Columns)
+	return s.At(s.Location)
+}
+
+// At returns a copy for a partition at that location, which shares only the columns.
+func (s Storage) At(location string) Storage {
+	s.Location, s.Columns = location, slices.Clip(s.Columns)
 	s.SerdeProperties = maps.Clone(s.SerdeProperties)
 	s.Bucketing.Columns = slices.Clone(s.Bucketing.Columns)
 	s.Bucketing.SortedBy = slices.Clone(s.Bucketing.SortedBy)

@@ -93,8 +93,9 @@ func (m *Metastore) rename(t *transaction, old, table *catalog.Table) error {
 			t.put(statisticsBucket(table.Name), c.key, c.value)
 		}
 	}
+	decode := m.partitionDecoder()
 	for key, value := range m.store.buckets[partitionsBucket(old.Name)] {
-		partition, err := m.decodePartition(value)
+		partition, err := decode(value)
 		if err != nil {
 			return err
 		}

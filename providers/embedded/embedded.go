@@ -150,15 +150,20 @@ func stamped(properties map[string]string) map[string]string {
 	return properties
 }
 
-func foldColumns(columns []catalog.Column) {
-	for i := range columns {
-		columns[i].Name = catalog.Fold(columns[i].Name)
+// foldColumns leaves its argument as it is: partitions share their columns.
+func foldColumns(columns []catalog.Column) []catalog.Column {
+	if slices.ContainsFunc(columns, func(c catalog.Column) bool { return c.Name != catalog.Fold(c.Name) }) {
+		columns = slices.Clone(columns)
+		for i := range columns {
+			columns[i].Name = catalog.Fold(columns[i].Name)
+		}
 	}
+	return columns
 }
 
 func normalize(s *catalog.Storage) {
 	s.Location = qualify(s.Location)
-	foldColumns(s.Columns)
+	s.Columns = foldColumns(s.Columns)
 	for i, order := range s.Bucketing.SortedBy {
 		s.Bucketing.SortedBy[i].Column = catalog.Fold(order.Column)
 	}

@@ -5,7 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"skep/internal/catalog"
 	"skep/providers"
@@ -24,7 +29,7 @@ func (m *Metastore) Partitions(ctx context.Context, table catalog.Name, names []
 	if err != nil {
 		return nil, err
 	}
-	return decodeAll(values, m.decodePartition)
+	return decodeAll(values, m.partitionDecoder())
 }
 
 func (m *Metastore) AllPartitions(ctx context.Context, table catalog.Name) ([]*catalog.Partition, error) {
@@ -35,11 +40,29 @@ func (m *Metastore) AllPartitions(ctx context.Context, table catalog.Name) ([]*c
 	return m.Partitions(ctx, table, names)
 }
 
-func (m *Metastore) decodePartition(data []byte) (*catalog.Partition, error) {
-	var partition catalog.Partition
-	err := json.Unmarshal(data, &partition)
-	partition.Storage.Relocate(home, m.root)
-	return &partition, err
+// partitionDecoder decodes only once each storage that differs from others in no more than its location.
+func (m *Metastore) partitionDecoder() func([]byte) (*catalog.Partition, error) {
+	var storages sync.Map // by their text without the location
+	return func(data []byte) (*catalog.Partition, error) {
+		var p catalog.Partition
+		storage := gjson.GetBytes(data, "storage")
+		location := storage.Get("location")
+		if !location.Exists() {
+			return &p, json.Unmarshal(data, &p)
+		}
+		start, end := storage.Index, storage.Index+len(storage.Raw)
+		text := string(data[start:location.Index]) + `""` + string(data[location.Index+len(location.Raw):end])
+		shared, known := storages.Load(text)
+		if !known {
+			if err := json.Unmarshal([]byte(text), &p.Storage); err != nil {
+				return nil, err
+			}
+			shared, _ = storages.LoadOrStore(text, p.Storage)
+		}
+		p.Storage = shared.(catalog.Storage).At(strings.Clone(location.Str))
+		p.Storage.Relocate(home, m.root)
+		return &p, json.Unmarshal(slices.Concat(data[:start], []byte("null"), data[end:]), &p)
+	}
 }
 
 // putPartition uses the partition up.

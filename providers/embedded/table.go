@@ -92,7 +92,7 @@ func stored(table *catalog.Table) (*catalog.Table, error) {
 	table.Name = fold(table.Name)
 	table.Properties = stamped(table.Properties)
 	normalize(&table.Storage)
-	foldColumns(table.PartitionKeys)
+	table.PartitionKeys = foldColumns(table.PartitionKeys)
 	switch {
 	case table.IsView(), table.Type == catalog.MaterializedView:
 	case table.IsExternal():
