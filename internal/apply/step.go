@@ -71,7 +71,7 @@ func (t *task) do(ctx context.Context, s plan.Step, again bool) error {
 	case len(s.Grants) > 0:
 		return t.cluster.Metastore.Grant(ctx, s.Of, s.Grants)
 	case s.Merge:
-		return t.doMerges(ctx, s)
+		return t.doMerges(ctx, s, again)
 	case s.Switch != nil:
 		switcher, err := t.switcher(*s.Switch)
 		if err != nil {

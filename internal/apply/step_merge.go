@@ -15,18 +15,21 @@ import (
 // What they write at either end belongs to the table, and goes along.
 
 // doMerges makes the moves of a step with Merge. They can be repeated whole.
-func (t *task) doMerges(ctx context.Context, s plan.Step) error {
+func (t *task) doMerges(ctx context.Context, s plan.Step, again bool) error {
 	if taken, err := t.hasNamesake(ctx); err != nil || taken && s.Of != (catalog.Name{}) {
 		return err // what is in the old folder now is the namesake's
 	} else if taken {
 		return staleError(t.Action.Key, "another table has taken one of its names")
 	}
+	// A job that has written to the old folder may have pointed any partition back at it.
+	disturbed := again
 	for _, move := range s.Moves {
 		if exists, err := providers.Exists(ctx, t.cluster.Storage, move.From); err != nil {
 			return err
 		} else if !exists {
 			continue
 		}
+		disturbed = true
 		if err := merge(ctx, t.cluster.Storage, move); err != nil {
 			return fmt.Errorf("moving %s to %s: %w", move.From, move.To, err)
 		}
@@ -34,7 +37,11 @@ func (t *task) doMerges(ctx context.Context, s plan.Step) error {
 	if len(s.Keys) == 0 {
 		return nil
 	}
-	partitions, err := providers.AllPartitions(ctx, t.cluster.Metastore, &catalog.Table{Name: s.Of, PartitionKeys: s.Keys})
+	read := t.unalteredPartitions
+	if disturbed {
+		read = t.cluster.Metastore.AllPartitions
+	}
+	partitions, err := read(ctx, s.Of)
 	if err != nil {
 		return err
 	}
@@ -45,6 +52,19 @@ func (t *task) doMerges(ctx context.Context, s plan.Step) error {
 		}
 	}
 	return t.cluster.Metastore.AlterPartitions(ctx, s.Of, late)
+}
+
+// unalteredPartitions reads those that the step before has not just taken along.
+func (t *task) unalteredPartitions(ctx context.Context, table catalog.Name) ([]*catalog.Partition, error) {
+	names, err := t.cluster.Metastore.PartitionNames(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	if before := t.Steps[t.Step-1]; before.Partitions != nil {
+		altered := catalog.PartitionsByName(before.Keys, before.Partitions.To)
+		names = slices.DeleteFunc(names, func(name string) bool { return altered[name] != nil })
+	}
+	return t.cluster.Metastore.Partitions(ctx, table, names)
 }
 
 // hasNamesake reports whether there are tables under both names of one that is renamed.
