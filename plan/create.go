@@ -18,7 +18,9 @@ func (d *differ) create(a *Action, o *Object) {
 		d.patch(a, o, Image{Table: a.Remains.Table, Constraints: a.Remains.OwnConstraints()})
 	case spec.Table != nil:
 		a.After = Image{Table: d.newTable(o, server), Constraints: spec.Constraints}
-		a.DeriveView = o.DeriveView
+		if a.DeriveView = o.DeriveView; o.Past != nil && !o.Past.Data && !spec.Table.IsView() {
+			a.Note("It was dropped outside skep, so only its definition comes back: not the files that went with it, nor the partitions that jobs had added.")
+		}
 		d.partitions(a, o)
 	case spec.Database != nil:
 		a.After.Database = d.newDatabase(o.Key.Cluster, spec.Database)

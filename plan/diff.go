@@ -95,7 +95,7 @@ func (d *differ) add(a *Action, o *Object) {
 // record returns what the state is to keep of the object.
 func (d *differ) record(o *Object, applied *Record) *Record {
 	if o.Past != nil {
-		return o.Past.Record
+		return o.pastRecord()
 	}
 	record := o.Record
 	if o.Content != nil {
@@ -270,10 +270,14 @@ func (d *differ) drop(a *Action, o *Object) {
 			d.problems.Add(o, "%s is a materialized view, which skep could not bring back: let it go with a removed block", a.From)
 		}
 		if o.Past != nil && !t.IsView() && !o.Past.Since.IsZero() {
-			a.Risks = append(a.Risks, Risk{Since: o.Past.Since, Hazard: Hazard{
+			hazard := Hazard{
 				Name: "others_data", Effect: "The table has files that were written after skep created it; they would no longer be read.",
 				SafeWay: "Leave the table out with -exclude, or copy the rows first.",
-			}})
+			}
+			a.Risks = append(a.Risks, Risk{Hazard: hazard, Since: o.Past.Since})
+			if o.Past.Bare && catalog.SameLocation(t.Folder(), o.Past.Made[0]) {
+				a.Risks = append(a.Risks, Risk{Hazard: hazard, Folder: t.Folder()})
+			}
 		}
 	}
 	d.add(a, o)

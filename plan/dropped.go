@@ -27,11 +27,44 @@ func droppedAfter(a *Action) []DroppedColumn {
 	for _, i := range droppedPositions(columnOrigins(before, after, a.ColumnRenames), len(before)) {
 		dropped = append(dropped, DroppedColumn{before[i].Name, before[i].Type, i})
 	}
-	matching := a.After.Table.Matching()
-	dropped = slices.DeleteFunc(dropped, func(d DroppedColumn) bool {
-		return (!matching.ByPosition || d.Position < len(after)) && (!matching.ByName || catalog.ColumnIndex(after, d.Name) >= 0)
-	})
-	return append([]DroppedColumn(nil), dropped...)
+	return unread(a.After.Table, dropped)
+}
+
+// unread returns those of the dropped columns that no column of the table reads, once each.
+func unread(t *catalog.Table, dropped []DroppedColumn) (left []DroppedColumn) {
+	matching, columns := t.Matching(), t.Columns()
+	for _, d := range dropped {
+		if (matching.ByPosition && d.Position >= len(columns) || matching.ByName && catalog.ColumnIndex(columns, d.Name) < 0) && !slices.Contains(left, d) {
+			left = append(left, d)
+		}
+	}
+	return left
+}
+
+// pastRecord returns the record of the checkpoint. Unless the files return too, they still hold what was dropped since.
+func (o *Object) pastRecord() *Record {
+	past := o.Past
+	if past.Record == nil || past.Data || len(past.DroppedColumns) == 0 || o.Spec.Table == nil {
+		return past.Record
+	}
+	record := *past.Record
+	record.Dropped = unread(o.Spec.Table, slices.Concat(record.Dropped, past.DroppedColumns))
+	return &record
+}
+
+// Hold makes hazards of the risks that have data to harm. The columns that a
+// rollback drops are remembered only then: most were never written.
+func (a *Action) Hold(risks []Risk) {
+	for _, risk := range risks {
+		a.Hazards = append(a.Hazards, risk.Hazard)
+		if risk.Name == "others_data" && risk.Column != "" && a.Object.Past != nil && a.Record != nil {
+			columns, record := a.Base().Columns(), *a.Record
+			at := catalog.ColumnIndex(columns, risk.Column)
+			record.Dropped = unread(a.After.Table, append(slices.Clip(record.Dropped), DroppedColumn{columns[at].Name, columns[at].Type, at}))
+			a.Record = &record
+		}
+	}
+	a.Hazards = slices.Compact(a.Hazards)
 }
 
 // droppedPositions returns those of count old columns that are the origin of no new one.

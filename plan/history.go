@@ -106,6 +106,9 @@ func (h *History) Add(deed *Deed, run int, goal Goal) {
 	if a.Record != nil && t.Entry.Record == nil {
 		t.dependsOn = a.Record.DependsOn
 	}
+	if a.Record != nil {
+		t.DroppedColumns = a.Record.Dropped
+	}
 	switch {
 	case a.Op == Drop && deed.Remains != nil:
 		t.At, t.Remains, h.dropped[deed.Remains.ID] = Key{}, deed.Remains, t
@@ -113,11 +116,15 @@ func (h *History) Add(deed *Deed, run int, goal Goal) {
 	case a.Op == Create:
 		t.At, t.Remains, h.at[a.Key] = a.Key, nil, t
 		if !t.created {
-			t.created, t.keepFiles = true, a.OverFiles
+			t.begin(a)
 		}
 	case a.Op != Drop:
 		delete(h.at, a.From)
 		t.At, h.at[a.Key] = a.Key, t
+	}
+	t.Bare = t.Bare && a.Content == nil && len(deed.Moves) == 0
+	if move := a.FolderMove; move != nil {
+		t.Made = convert(t.Made, func(folder string) string { return catalog.Rebase(folder, move.From, move.To) })
 	}
 	if len(a.Grants) > 0 {
 		t.Grants = nil
@@ -145,6 +152,16 @@ func (h *History) Add(deed *Deed, run int, goal Goal) {
 	t.Returns = slices.DeleteFunc(append(t.Returns, deed.Displaced...), func(move Move) bool {
 		return slices.Contains(a.Returns, move.Reverse())
 	})
+}
+
+// begin notes what the object's first creation found and made.
+func (t *track) begin(a *Action) {
+	t.created, t.keepFiles = true, a.OverFiles
+	if a.Remains != nil {
+		t.Made = convert(a.Remains.Moves, func(move Move) string { return move.From })
+	} else if a.After.Table != nil && !a.OverFiles {
+		t.Made, t.Bare = []string{a.After.Table.Folder()}, true
+	}
 }
 
 func (h *History) find(a *Action) *track {

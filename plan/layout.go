@@ -207,6 +207,12 @@ type Past struct {
 	Unwanted []catalog.Constraint
 	// Folder is where the table's folder of that time is today.
 	Folder string
+	// Made are the folders that skep made, or brought back, with the table. All others stay when it is dropped.
+	Made []string
+	// Bare: skep made it without files and has put none in, so any in its folder are those of others, however old.
+	Bare bool
+	// DroppedColumns are those that skep has dropped since, and that files may hold.
+	DroppedColumns []DroppedColumn
 	// Since is when skep first changed it: older files fit the old definition.
 	Since   time.Time
 	Remains *Remains

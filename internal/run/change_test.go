@@ -214,3 +214,12 @@ func TestReferencedKeyGoesOnlyAfterItsForeignKey(t *testing.T) {
 		t.Errorf("with the foreign key in place, the apply gives %v", err)
 	}
 }
+
+func TestDatabaseThatATableIsRenamedIntoStays(t *testing.T) {
+	w := newWorld(t)
+	w.apply(database + `database "DB_2" {}` + "\n" + table("t", ab))
+	w.configure(database + strings.Replace(table("t", ab, from("DB.t")), "DB", "DB_2", 1))
+	if _, err := w.plan(apply); err == nil || !strings.Contains(err.Error(), "while it holds t") {
+		t.Errorf("the plan gives %v", err)
+	}
+}

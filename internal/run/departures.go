@@ -116,6 +116,8 @@ func (in *inspection) quarantineObstacle(ctx context.Context, c *providers.Clust
 	}
 	if in.isLeft(a, folder) {
 		return leftBehind, nil
+	} else if wasFound(a, folder) {
+		return "skep did not make it with the table", nil
 	}
 	user, err := in.otherUser(ctx, c, folder, func(p place) bool {
 		_, goes := dropped[p.partition]
@@ -140,6 +142,12 @@ const leftBehind = "it has the files of an earlier table, which a rollback may b
 // only reverses moves, and a transactional table never shares a folder.
 func (in *inspection) isLeft(a *plan.Action, folder string) bool {
 	return in.plan.Goal.Command != plan.Rollback && !a.Base().Kind().IsTransactional() && len(in.left.users(folder)) > 0
+}
+
+// wasFound tells the folders that a table was only pointed at. Undoing its creation must not take those away.
+func wasFound(a *plan.Action, folder string) bool {
+	return a.Op == plan.Drop && a.Object != nil && a.Object.Past != nil && a.Object.Want == plan.Absent && !a.Base().Kind().IsTransactional() &&
+		!slices.ContainsFunc(a.Object.Past.Made, func(made string) bool { return catalog.Within(folder, made) })
 }
 
 // checkFolderMove keeps a renamed table's folder in place where it cannot safely move.

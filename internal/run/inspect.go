@@ -110,14 +110,13 @@ func (in *inspection) refuse(a *plan.Action, format string, args ...any) {
 
 // consequences weighs the risks, and looks at what a drop takes with it.
 func (in *inspection) consequences(ctx context.Context, c *providers.Cluster, a *plan.Action) error {
-	in.vault.checkSecrets(a)
+	checkLostSecrets(a)
+	in.vault.leaveOutUnknown(a)
 	held, waived, err := apply.Weigh(ctx, c, a, a.Risks)
 	if err != nil {
 		return err
 	}
-	for _, risk := range held {
-		a.Hazards = append(a.Hazards, risk.Hazard)
-	}
+	a.Hold(held)
 	a.Assumed = waived
 	switch {
 	case a.Op == plan.Drop && a.Before.Database != nil:
@@ -153,7 +152,7 @@ func (in *inspection) checkEmpty(ctx context.Context, c *providers.Cluster, a *p
 		return in.leaving[plan.TableKey(c.Name, catalog.Name{Database: a.Key.Database, Table: name})] != nil
 	})
 	for _, other := range in.plan.Actions {
-		if other.Op == plan.Create && other.Key.Cluster == c.Name && other.Key.Database == a.Key.Database {
+		if (other.Op == plan.Create || other.From != other.Key) && other.Key.Cluster == c.Name && other.Key.Database == a.Key.Database {
 			names = append(names, other.Key.Name)
 		}
 	}
