@@ -113,7 +113,7 @@ func (d Draft) unformatted() string {
 	for _, label := range d.labels {
 		head += " " + quote(label)
 	}
-	var short, long, groups, last []string
+	var short, long, groups, group, last []string
 	for _, a := range d.arguments {
 		if line := a.name + " = " + a.expression(); a.entries != nil && len(d.blocks) > 0 || strings.Contains(line, "\n") {
 			long = append(long, line)
@@ -125,10 +125,10 @@ func (d Draft) unformatted() string {
 		switch text := inner.unformatted(); {
 		case inner.typeName == "lifecycle":
 			last = append(last, text)
-		case i > 0 && d.blocks[i-1].typeName == inner.typeName:
-			groups[len(groups)-1] += "\n" + text
+		case i+1 < len(d.blocks) && d.blocks[i+1].typeName == inner.typeName:
+			group = append(group, text)
 		default:
-			groups = append(groups, text)
+			groups, group = append(groups, strings.Join(append(group, text), "\n")), nil
 		}
 	}
 	parts := slices.Concat([]string{strings.Join(short, "\n")}, groups, long, last)

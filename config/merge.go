@@ -121,12 +121,7 @@ func (m *merger) argument(block *hclsyntax.Block, path, name string, applied, de
 }
 
 func (m *merger) entries(object *hclsyntax.ObjectConsExpr, path string, applied, declared, live []entry) []edit {
-	valueIn := func(entries []entry, key string) string {
-		if i := slices.IndexFunc(entries, func(e entry) bool { return e.key == key }); i >= 0 {
-			return entries[i].value
-		}
-		return ""
-	}
+	wasApplied, isDeclared, isLive := byKey(applied), byKey(declared), byKey(live)
 	closing, after := object.SrcRange, object.OpenRange.End.Byte
 	closing.Start, closing.Start.Byte = closing.End, closing.End.Byte-1
 	items := map[string]*hclsyntax.ObjectConsItem{}
@@ -139,11 +134,11 @@ func (m *merger) entries(object *hclsyntax.ObjectConsExpr, path string, applied,
 	}
 	var edits []edit
 	for _, key := range distinct(slices.Concat(live, applied), func(e entry) string { return e.key }) {
-		item, value := items[key], valueIn(live, key)
+		item, value := items[key], isLive[key]
 		switch {
-		case !m.wanted(path+key, valueIn(applied, key), valueIn(declared, key), value):
+		case !m.wanted(path+key, wasApplied[key], isDeclared[key], value):
 			continue
-		case item == nil && valueIn(declared, key) != "", item != nil && !isConstant(item.ValueExpr):
+		case item == nil && isDeclared[key] != "", item != nil && !isConstant(item.ValueExpr):
 			m.skip(path+key, computed)
 			continue
 		case item == nil:
@@ -156,6 +151,14 @@ func (m *merger) entries(object *hclsyntax.ObjectConsExpr, path string, applied,
 		m.variables = append(m.variables, variablesIn([]entry{{key, value}})...)
 	}
 	return edits
+}
+
+func byKey(entries []entry) map[string]string {
+	values := make(map[string]string, len(entries))
+	for _, e := range entries {
+		values[e.key] = e.value
+	}
+	return values
 }
 
 // siblings are nested blocks of one type, in order.

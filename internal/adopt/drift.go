@@ -123,8 +123,12 @@ func counted(before, after plan.Image, ignored []string) []plan.Change {
 // changed returns before with the changes that lead to after.
 func changed(before, after plan.Image, ignored []string) plan.Image {
 	t, live := before.Table.Clone(), after.Table
-	constraints := before.Constraints
+	constraints, fields := before.Constraints, map[string]bool{}
 	for _, c := range counted(before, after, ignored) {
+		if fields[c.Field] && !strings.HasSuffix(c.Field, "properties") {
+			continue // any other field is taken whole
+		}
+		fields[c.Field] = true
 		take(c.Field == "owner", &t.Owner, live.Owner)
 		take(c.Field == "query", &t.ViewText, live.ViewText)
 		take(c.Field == "format", &t.Storage.Format, live.Storage.Format)
@@ -154,14 +158,19 @@ func changed(before, after plan.Image, ignored []string) plan.Image {
 
 // changedColumns returns live, with the old spelling of what is the same or ignored.
 func changedColumns(old, live []catalog.Column, ignored []string) []catalog.Column {
+	byName := make(map[string]catalog.Column, len(old))
+	for _, c := range old {
+		byName[c.Name] = c
+	}
 	var columns []catalog.Column
 	for _, c := range live {
-		at, ignore := catalog.ColumnIndex(old, c.Name), slices.Contains(ignored, "column."+c.Name)
-		if at >= 0 {
-			take(catalog.SameType(old[at].Type, c.Type), &c.Type, old[at].Type)
-			take(ignore, &c, old[at])
+		was, existed := byName[c.Name]
+		ignore := slices.Contains(ignored, "column."+c.Name)
+		if existed {
+			take(catalog.SameType(was.Type, c.Type), &c.Type, was.Type)
+			take(ignore, &c, was)
 		}
-		if at >= 0 || !ignore {
+		if existed || !ignore {
 			columns = append(columns, c)
 		}
 	}
