@@ -39,8 +39,10 @@ func (w *Warehouse) SQL(ctx context.Context) (string, Notices, error) {
 				views = append(views, t)
 			default:
 				inline, later := s.sortConstraints(t)
+				if !s.table(db, t.Table, inline) {
+					continue
+				}
 				tables = append(tables, &table{t.Table, later})
-				s.table(db, t.Table, inline)
 				if err := s.partitions(ctx, t.Table); err != nil {
 					return "", nil, err
 				}
@@ -51,28 +53,28 @@ func (w *Warehouse) SQL(ctx context.Context) (string, Notices, error) {
 		for _, t := range tables {
 			for _, c := range t.constraints {
 				if (c.Kind == catalog.ForeignKey) == foreignKeys {
-					s.statements = append(s.statements, hiveql.AddConstraint(t.Table, c))
+					s.write(constraintName(t, c), hiveql.AddConstraint(t.Table, c))
 				}
 			}
 		}
 	}
 	s.views(views)
-	return s.text(), s.Notices, nil
+	return strings.Join(s.statements, "\n"), s.Notices, nil
 }
 
-func (s *script) text() string {
-	var text strings.Builder
-	for i, statement := range s.statements {
-		if i > 0 {
-			text.WriteString("\n")
-		}
-		// A view's last line may be a comment, which would swallow the semicolon.
-		if strings.Contains(statement[strings.LastIndex(statement, "\n")+1:], "--") {
-			statement += "\n"
-		}
-		text.WriteString(statement + ";\n")
+// write adds a statement, or names what it is for as left out.
+func (s *script) write(what, statement string) (written bool) {
+	statement, err := hiveql.ForScript(statement)
+	if err != nil {
+		s.leftOut(what, err)
+		return false
 	}
-	return text.String()
+	s.statements = append(s.statements, statement+"\n")
+	return true
+}
+
+func constraintName(t *table, c catalog.Constraint) string {
+	return "the constraint " + c.Name + " of " + t.Name.String()
 }
 
 func expressible(t *catalog.Table) error {
@@ -85,7 +87,7 @@ func expressible(t *catalog.Table) error {
 }
 
 // create adds the statement that spell gives once the secrets among properties are Hive variables.
-func (s *script) create(object string, spell func() string, properties ...map[string]string) {
+func (s *script) create(object string, spell func() string, properties ...map[string]string) (written bool) {
 	var swaps []string
 	for _, m := range properties {
 		for _, key := range slices.Sorted(slices.Values(credentials(m))) {
@@ -95,7 +97,11 @@ func (s *script) create(object string, spell func() string, properties ...map[st
 			swaps = append(swaps, hiveql.Literal(m[key]), "'"+m[key]+"'")
 		}
 	}
-	s.statements = append(s.statements, strings.NewReplacer(swaps...).Replace(spell()))
+	if written = s.write(object, spell()); written {
+		last := &s.statements[len(s.statements)-1]
+		*last = strings.NewReplacer(swaps...).Replace(*last)
+	}
+	return written
 }
 
 func (s *script) database(db *database) {
@@ -121,13 +127,13 @@ func (s *script) sortConstraints(t *table) (inline, later []catalog.Constraint) 
 		case t.Kind() == catalog.Managed && len(c.Columns) == 1 && !slices.ContainsFunc(inline, sameColumn):
 			inline = append(inline, c)
 		default:
-			s.leftOut("the constraint "+c.Name+" of "+t.Name.String(), errors.New("HiveQL cannot add it to an external table"))
+			s.leftOut(constraintName(t, c), errors.New("HiveQL cannot add it to an external table"))
 		}
 	}
 	return inline, later
 }
 
-func (s *script) table(db *database, live *catalog.Table, inline []catalog.Constraint) {
+func (s *script) table(db *database, live *catalog.Table, inline []catalog.Constraint) (written bool) {
 	t := live.Clone()
 	t.Storage.Location = s.unusual(t.Storage.Location, s.cluster.Server.TableFolder(db.Database, t.Name.Table, t.Kind()))
 	if t.SchemaKeeper() == catalog.AvroSchema {
@@ -136,7 +142,7 @@ func (s *script) table(db *database, live *catalog.Table, inline []catalog.Const
 	if s.hashesTheOldWay(t) {
 		t.SetProperty(catalog.BucketingVersionProperty, "1")
 	}
-	s.create(t.Name.String(), func() string { return hiveql.CreateTable(t, inline...) }, t.Properties, t.Storage.SerdeProperties)
+	return s.create(t.Name.String(), func() string { return hiveql.CreateTable(t, inline...) }, t.Properties, t.Storage.SerdeProperties)
 }
 
 // partitions leaves out those of transactional tables, whose files a new table could not read.
@@ -162,7 +168,7 @@ func (s *script) partitions(ctx context.Context, t *catalog.Table) error {
 		}
 	}
 	for batch := range slices.Chunk(partitions, partitionsPerStatement) {
-		s.statements = append(s.statements, hiveql.AddPartitions(t, batch))
+		s.write("partitions of "+t.Name.String(), hiveql.AddPartitions(t, batch))
 	}
 	return err
 }
@@ -191,9 +197,10 @@ func (s *script) views(views []*table) {
 		for _, read := range hiveql.Reads(v.ViewText, name.Database) {
 			write(read)
 		}
-		if using != name.Database {
-			using, s.statements = name.Database, append(s.statements, "USE "+hiveql.Identifier(name.Database))
+		if using != name.Database && !s.write(name.String(), "USE "+hiveql.Identifier(name.Database)) {
+			return
 		}
+		using = name.Database
 		s.create(name.String(), func() string { return hiveql.CreateView(v) }, v.Properties)
 	}
 	for _, v := range views {

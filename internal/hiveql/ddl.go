@@ -169,9 +169,9 @@ func AddConstraint(t *catalog.Table, c catalog.Constraint) string {
 	alter := "ALTER TABLE " + TableName(t.Name)
 	// Hive takes a constraint on one column only as a change of that column.
 	if c.Kind == catalog.NotNull || c.Kind == catalog.Default || c.Kind == catalog.Check {
-		for _, col := range slices.Concat(t.Storage.Columns, t.PartitionKeys) {
-			if slices.Equal(c.Columns, []string{col.Name}) {
-				return alter + " CHANGE COLUMN " + Identifier(col.Name) + " " + column(col, c)
+		for _, columns := range [][]catalog.Column{t.Storage.Columns, t.PartitionKeys} {
+			if at := slices.IndexFunc(columns, func(col catalog.Column) bool { return slices.Equal(c.Columns, []string{col.Name}) }); at >= 0 {
+				return alter + " CHANGE COLUMN " + Identifier(columns[at].Name) + " " + column(columns[at], c)
 			}
 		}
 	}

@@ -27,9 +27,7 @@ func RenameDatabases(query string, renames map[string]string) string {
 		if joined {
 			out.WriteString("." + Identifier(table))
 		}
-		if done = t.start + len(query[t.start:]) - len(strings.TrimLeftFunc(query[t.start:], isWordRune)); t.kind == quotedName {
-			done = t.start + quotedLength(query[t.start:])
-		}
+		done = t.end
 	}
 	return out.String() + query[done:]
 }

@@ -17,9 +17,9 @@ const (
 
 // token is a piece of a query. Its text is lower case, and without back-ticks.
 type token struct {
-	kind  tokenKind
-	text  string
-	start int
+	kind       tokenKind
+	text       string
+	start, end int
 }
 
 func (t token) isName() bool { return t.kind == word || t.kind == quotedName }
@@ -71,7 +71,7 @@ func tokenize(query string) tokens {
 		default:
 			t.text = rest[:size]
 		}
-		t.text, rest = strings.ToLower(t.text), rest[size:]
+		t.text, t.end, rest = strings.ToLower(t.text), t.start+size, rest[size:]
 		all = append(all, t)
 	}
 	return all
