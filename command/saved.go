@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
 	"skep/config"
+	"skep/internal/catalog"
 	"skep/plan"
 )
 
@@ -39,11 +41,40 @@ func variableName(assignment string) string {
 	return strings.TrimSpace(name)
 }
 
-// isSecret also catches a value that becomes sensitive only on its way, as in a module.
+// isSecret also catches a value that becomes a secret only on its way, as in a module or a URL.
 func (in *invocation) isSecret(assignment string) bool {
 	_, value, _ := strings.Cut(assignment, "=")
 	return slices.Contains(in.config.SensitiveVariables, variableName(assignment)) ||
-		slices.Contains(in.config.Secrets, value) || in.redact(value) != value
+		in.redact(value) != value || slices.ContainsFunc(credentials(in.config), func(text string) bool { return isPasswordIn(text, value) })
+}
+
+// credentials are the configuration's secrets, and the properties that plans hide because they look like one.
+func credentials(cfg *config.Config) []string {
+	all := slices.Clone(cfg.Secrets)
+	add := func(properties map[string]string) {
+		for key, value := range properties {
+			if catalog.LooksLikeCredential(key, value) {
+				all = append(all, value)
+			}
+		}
+	}
+	for _, d := range cfg.Databases {
+		add(d.Database.Properties)
+	}
+	for _, t := range cfg.Tables {
+		add(t.Table.Properties)
+		add(t.Table.Storage.SerdeProperties)
+	}
+	return all
+}
+
+// isPasswordIn reports whether value is all of a credential, or stands where a URL has its password.
+// Other parts, such as a host, stay in the plan.
+func isPasswordIn(credential, value string) bool {
+	return value != "" && slices.ContainsFunc([]string{value, url.QueryEscape(value)}, func(spelt string) bool {
+		lower, spelt := strings.ToLower(credential), strings.ToLower(spelt)
+		return lower == spelt || strings.Contains(lower, ":"+spelt+"@") || strings.Contains(lower, "password="+spelt) || strings.Contains(lower, "pwd="+spelt)
+	})
 }
 
 // destination tells a plan for one environment from a plan for another, even before there is a state.
