@@ -9,6 +9,7 @@ import (
 
 var destroyCommand = command{
 	name:     "destroy",
+	instead:  ". To drop only some objects, write -target=ADDRESS.",
 	synopsis: "Drop all that skep manages",
 	help: `Drops the databases, tables and views that skep manages, after showing the plan
 and asking for a yes. No file is deleted: those that Hive would delete go to

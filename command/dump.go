@@ -2,9 +2,7 @@ package command
 
 import (
 	"context"
-	"errors"
 	"io"
-	"strings"
 
 	"skep/internal/adopt"
 )
@@ -17,13 +15,7 @@ prints statements that make the same on an empty cluster. What cannot be
 expressed is named on standard error.`,
 	setup: func(in *invocation) action {
 		source := in.sourceFlags()
-		sql := false
-		in.flags.Func("format", "Print `FORMAT`: hcl, the default, or sql.", func(format string) error {
-			if sql = strings.EqualFold(format, "sql"); !sql && !strings.EqualFold(format, "hcl") {
-				return errors.New("it takes hcl or sql")
-			}
-			return nil
-		})
+		sql := in.formatFlag("hcl", "sql")
 		return func(ctx context.Context, databases []string) error {
 			if err := in.open(); err != nil {
 				return err
@@ -33,7 +25,7 @@ expressed is named on standard error.`,
 				return err
 			}
 			dump := warehouse.HCL
-			if sql {
+			if *sql {
 				dump = warehouse.SQL
 			}
 			text, notices, err := dump(ctx)
@@ -68,7 +60,11 @@ func (in *invocation) readWarehouse(ctx context.Context, s *source, databases []
 		return nil, err
 	}
 	s.Databases = databases
-	return adopt.Read(ctx, cluster, s.Selection)
+	warehouse, err := adopt.Read(ctx, cluster, s.Selection)
+	if err == nil {
+		in.tell(warehouse.IdlePatterns())
+	}
+	return warehouse, err
 }
 
 func (in *invocation) tell(notices adopt.Notices) {

@@ -14,38 +14,6 @@ import (
 	"skep/internal/run"
 )
 
-// parse takes flags before, between and after the arguments, which it returns.
-func (in *invocation) parse(words []string) (arguments []string, err error) {
-	for len(words) > 0 {
-		if err := in.flags.Parse(words); err != nil {
-			return nil, in.explain(err)
-		}
-		rest := in.flags.Args()
-		if taken := len(words) - len(rest); len(rest) == 0 || taken > 0 && words[taken-1] == "--" {
-			arguments = append(arguments, rest...)
-			break
-		}
-		arguments, words = append(arguments, rest[0]), rest[1:]
-	}
-	if in.json && in.markdown {
-		return nil, errors.New("-json and -markdown do not go together")
-	}
-	return arguments, nil
-}
-
-func (in *invocation) explain(err error) error {
-	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: ")
-	switch {
-	case !unknown:
-		return err
-	case name == "-chdir":
-		return errors.New("-chdir goes before the command, as in: skep -chdir=DIR plan")
-	}
-	var names []string
-	in.flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
-	return fmt.Errorf("unknown flag %s.%s", name, nearest(name, names))
-}
-
 // given reports whether a flag was on the command line.
 func (in *invocation) given(name string) (found bool) {
 	in.flags.Visit(func(f *flag.Flag) { found = found || f.Name == name })
@@ -61,6 +29,9 @@ func (in *invocation) textFlag(name, usage string, set func(string)) {
 		if isBlank(value) {
 			return errors.New("it must not be empty")
 		}
+		if in.isFlag(value) {
+			return errors.New("that is the next flag, so the value is missing")
+		}
 		set(value)
 		return nil
 	})
@@ -69,6 +40,18 @@ func (in *invocation) textFlag(name, usage string, set func(string)) {
 // listFlag declares a flag that may be repeated.
 func (in *invocation) listFlag(list *[]string, name, usage string) {
 	in.textFlag(name, usage+" Repeatable.", func(value string) { *list = append(*list, strings.TrimSpace(value)) })
+}
+
+// formatFlag declares -format, whose default is the first of two.
+func (in *invocation) formatFlag(usual, other string) (isOther *bool) {
+	isOther = new(bool)
+	in.flags.Func("format", fmt.Sprintf("Print `FORMAT`: %s, the default, or %s.", usual, other), func(format string) error {
+		if *isOther = strings.EqualFold(format, other); !*isOther && !strings.EqualFold(format, usual) {
+			return fmt.Errorf("it takes %s or %s", usual, other)
+		}
+		return nil
+	})
+	return isOther
 }
 
 // numberFlag declares a flag that takes a whole number from 1.

@@ -45,7 +45,7 @@ func (in *invocation) approveAndApply(ctx context.Context, p *plan.Plan) error {
 	}
 	result, err := in.execute(ctx, p)
 	if replanned, ok := errors.AsType[*run.Replanned](err); ok {
-		in.remark("\n%v\n", err)
+		fmt.Fprintf(in.stderr, "\n%v\n\n", replanned)
 		return in.approveAndApply(ctx, replanned.Plan)
 	}
 	if result == nil || err != nil && result.Checkpoint == 0 {

@@ -3,7 +3,6 @@ package command
 import (
 	"bytes"
 	"context"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -57,7 +56,7 @@ type formatter struct {
 
 func (f *formatter) formatPath(root string) error {
 	if root == "-" {
-		src, err := io.ReadAll(f.in.stdin)
+		src, err := config.ReadAll("<stdin>", f.in.stdin)
 		if err != nil {
 			return err
 		}
@@ -85,7 +84,7 @@ func (f *formatter) formatPath(root string) error {
 }
 
 func (f *formatter) formatFile(path string) error {
-	src, err := os.ReadFile(path)
+	src, err := config.ReadFile(path)
 	if err != nil {
 		return err
 	}
@@ -115,7 +114,7 @@ func (f *formatter) format(name string, src []byte) (out []byte, ok bool) {
 	}
 	f.unformatted = f.unformatted || !bytes.Equal(src, out)
 	if f.diff {
-		f.in.sayLines(string(diff.Diff("old/"+name, src, "new/"+name, out)))
+		f.in.sayLines(strings.ReplaceAll(string(diff.Diff("old/"+name, src, "new/"+name, out)), "\r\n", "\n"))
 	}
 	return out, true
 }

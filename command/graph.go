@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"skep/config"
@@ -23,14 +22,12 @@ each with an arrow to those that must come first.
   skep graph | dot -Tsvg > graph.svg`,
 	setup: func(in *invocation) action {
 		in.variableFlags()
-		format := in.flags.String("format", "dot", "The `LANGUAGE`: dot, the default, or mermaid.")
+		mermaid := in.formatFlag("dot", "mermaid")
 		ofPlan := in.flags.Bool("plan", false, "Draw the actions that apply would run.")
 		return func(ctx context.Context, arguments []string) error {
 			write := render.DOT
-			if *format == "mermaid" {
+			if *mermaid {
 				write = render.Mermaid
-			} else if *format != "dot" {
-				return fmt.Errorf("-format=%s is unknown: use dot or mermaid.", *format)
 			}
 			switch {
 			case len(arguments) > 0:

@@ -11,9 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"github.com/mitchellh/cli"
 	"github.com/posener/complete"
+
+	"skep/config"
 )
 
 // command is one subcommand.
@@ -23,8 +24,10 @@ type command struct {
 	arguments string
 	// minArguments and maxArguments bound their number.
 	minArguments, maxArguments int
-	synopsis                   string
-	help                       string
+	// instead follows the error for an argument too many.
+	instead  string
+	synopsis string
+	help     string
 	// setup declares the flags, and returns what runs once they are parsed.
 	setup func(in *invocation) action
 }
@@ -58,14 +61,33 @@ func Main(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	app.Commands["state"] = func() (cli.Command, error) {
 		return &cli.MockCommand{HelpText: "Usage: skep state list|show|rm [FLAGS] [ADDRESS...]", RunResult: cli.RunResultHelp}, nil
 	}
-	if name := app.Subcommand(); name != "" && app.Commands[name] == nil && os.Getenv("COMP_LINE") == "" {
-		return newInvocation(streams).report(fmt.Errorf("skep has no command %q.%s\nskep -help lists the commands.", name, nearest(name, commandNames())))
+	if err := checkCommand(app); err != nil && os.Getenv("COMP_LINE") == "" {
+		return newInvocation(streams).report(err)
 	}
 	status, err := app.Run()
 	if err != nil {
 		return newInvocation(streams).report(err)
 	}
 	return status
+}
+
+// checkCommand says what is wrong with the words up to the command's name.
+func checkCommand(app *cli.CLI) error {
+	name, first := app.Subcommand(), app.Args[0]
+	if rest := app.SubcommandArgs(); name == "state" && len(rest) > 0 && !strings.HasPrefix(rest[0], "-") {
+		name += " " + rest[0]
+	}
+	switch {
+	case name == "":
+	case strings.HasPrefix(first, "-") && !app.IsHelp() && !app.IsVersion():
+		flag, _, _ := strings.Cut(first, "=")
+		return fmt.Errorf("%s goes after the command. Only -chdir=DIR goes before it.", flag)
+	case name == "state mv":
+		return errors.New("skep needs no state mv: it knows objects by their names, so a block can move freely. To rename a table, set renamed_from in it.")
+	case app.Commands[name] == nil:
+		return fmt.Errorf("skep has no command %q.%s\nskep -help lists the commands.", name, nearest(name, commandNames()))
+	}
+	return nil
 }
 
 // takeGlobals obeys and takes off a leading -chdir, and turns a call for help into -help.
@@ -99,16 +121,10 @@ func commandNames() (names []string) {
 
 // nearest offers the name that given may be a slip for.
 func nearest(given string, names []string) string {
-	best, least := "", 3
-	for _, name := range names {
-		if distance := levenshtein.Distance(strings.ToLower(given), name, nil); distance < min(least, len(given)) {
-			best, least = name, distance
-		}
+	if best := config.Nearest(given, names); best != "" {
+		return " Did you mean " + best + "?"
 	}
-	if best == "" {
-		return ""
-	}
-	return " Did you mean " + best + "?"
+	return ""
 }
 
 // bound is a command with its flags declared. It implements cli.Command.
@@ -132,7 +148,7 @@ func (b *bound) Run(words []string) int {
 	case slices.ContainsFunc(arguments, isBlank):
 		err = errors.New("an argument must not be empty")
 	case len(arguments) > b.maxArguments:
-		err = fmt.Errorf("unexpected argument %q", arguments[b.maxArguments])
+		err = fmt.Errorf("unexpected argument %q%s", arguments[b.maxArguments], b.instead)
 	}
 	if err != nil {
 		return b.in.report(fmt.Errorf("%w\n%s\nskep %s -help lists the flags.", err, b.usage(), b.name))

@@ -11,6 +11,7 @@ import (
 
 var planCommand = command{
 	name:     "plan",
+	instead:  ". Write -out=FILE to save the plan, or -target=ADDRESS to narrow it.",
 	synopsis: "Show what apply would change",
 	help: `Compares the configuration with the cluster and shows what apply would do. It
 writes nothing to the cluster or the state, and takes no lock.

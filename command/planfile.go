@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -52,6 +54,9 @@ func encodePlanFile(saved savedPlan) ([]byte, error) {
 }
 
 func writePlanFile(path string, saved savedPlan) error {
+	if ending := strings.ToLower(filepath.Ext(path)); ending == config.Suffix || ending == config.VarsSuffix {
+		return fmt.Errorf("-out=%s would be read as configuration. Give it another ending, such as .plan.", path)
+	}
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && info.Mode().IsRegular() && !isPlanFile(path) {
 		return fmt.Errorf("-out=%s would overwrite a file that is not a saved plan. Choose another name.", path)
 	}

@@ -12,6 +12,7 @@ import (
 
 var rollbackCommand = command{
 	name:     "rollback",
+	instead:  ". Write -to=N to return to a checkpoint, or -run=N to revert one run.",
 	synopsis: "Return to a checkpoint, or revert one run",
 	help: `Undoes the latest apply that is not yet undone; repeated, it steps further back.
 Dropped tables return with their partitions, statistics and files. Rows that

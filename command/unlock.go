@@ -4,6 +4,7 @@ import "context"
 
 var forceUnlockCommand = command{
 	name:     "force-unlock",
+	instead:  ". The state has one lock, which needs no ID.",
 	synopsis: "Take the lock from a run that is stuck",
 	help: `Releases the state's lock, whoever holds it. That is seldom needed: the lock of
 a dead run expires by itself. A holder that is still alive starts no new action

@@ -2,8 +2,11 @@ package config
 
 import (
 	"errors"
+	"maps"
 	"slices"
+	"sync"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"skep/internal/catalog"
@@ -58,6 +61,12 @@ func (b *body) columns(t *Table) {
 }
 
 func (b *body) hiveType() catalog.Type {
+	if a := b.argument("type"); a != nil {
+		if call, ok := a.Expr.(*hclsyntax.FunctionCallExpr); ok && slices.Contains(catalog.TypeNames(), catalog.Fold(call.Name)) {
+			b.invalid("type", `A type is text. Put it in double quotes, as in "decimal(12,2)".`)
+			return catalog.Type{}
+		}
+	}
 	text := b.required("type")
 	if text == "" {
 		return catalog.Type{}
@@ -73,8 +82,22 @@ func (b *body) hiveType() catalog.Type {
 	return catalog.Type{}
 }
 
+// columnSet gives the names that an argument may hold. It is empty where the table's columns are not declared.
+type columnSet func() map[string]bool
+
+func newColumnSet(columns, keys []catalog.Column) columnSet {
+	return sync.OnceValue(func() (names map[string]bool) {
+		if len(columns) > 0 {
+			for _, c := range slices.Concat(columns, keys) {
+				put(&names, c.Name, true)
+			}
+		}
+		return names
+	})
+}
+
 // columnList reads a required list of names, each one of the columns given.
-func (b *body) columnList(argument string, columns []catalog.Column) []string {
+func (b *body) columnList(argument string, columns columnSet) []string {
 	names, ok := b.texts(argument)
 	if !ok {
 		b.require(argument)
@@ -91,10 +114,10 @@ func (b *body) columnList(argument string, columns []catalog.Column) []string {
 }
 
 // columnName folds a name and checks it, if the table's columns are known.
-func (b *body) columnName(argument, name string, columns []catalog.Column) string {
+func (b *body) columnName(argument, name string, columns columnSet) string {
 	name = catalog.Fold(name)
-	if len(columns) > 0 && !b.instance.unknown && catalog.ColumnIndex(columns, name) < 0 {
-		b.invalid(argument, "The table has no column %q that can stand here.%s", name, suggest(name, catalog.ColumnNames(columns)))
+	if known := columns(); len(known) > 0 && !b.instance.unknown && !known[name] {
+		b.invalid(argument, "The table has no column %q that can stand here.%s", name, suggest(name, slices.Collect(maps.Keys(known))))
 	}
 	return name
 }

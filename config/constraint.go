@@ -1,7 +1,7 @@
 package config
 
 import (
-	"slices"
+	"fmt"
 
 	"skep/internal/catalog"
 )
@@ -17,11 +17,16 @@ func enabledByDefault(kind catalog.ConstraintKind, table *catalog.Table) bool {
 
 func (b *body) constraints(table *catalog.Table) []catalog.Constraint {
 	var all []catalog.Constraint
+	var taken map[string]bool
+	columns := newColumnSet(table.Storage.Columns, table.PartitionKeys)
 	for _, kind := range constraintKinds {
 		b.blocks(string(kind), nil, func(b *body) {
-			c := b.constraint(kind, table)
-			if !b.instance.unknown && slices.ContainsFunc(all, func(other catalog.Constraint) bool { return clash(c, other) }) {
-				b.errorf(b.header, "Declared twice", "The table has this %s, or a constraint of this name, already.", kind)
+			c := b.constraint(kind, table, columns)
+			for _, key := range uniqueIn(c) {
+				if taken[key] && !b.instance.unknown {
+					b.errorf(b.header, "Declared twice", "The table has this %s, or a constraint of this name, already.", kind)
+				}
+				put(&taken, key, true)
 			}
 			all = append(all, c)
 		})
@@ -29,22 +34,26 @@ func (b *body) constraints(table *catalog.Table) []catalog.Constraint {
 	return all
 }
 
-func clash(a, b catalog.Constraint) bool {
-	if a.Name != "" && a.Name == b.Name {
-		return true
+// uniqueIn spells what no other constraint of the table may share with c.
+func uniqueIn(c catalog.Constraint) []string {
+	keys := []string{fmt.Sprintf("%s %q %s", c.Kind, c.Columns, c.Parent)}
+	switch c.Kind {
+	case catalog.PrimaryKey:
+		keys[0] = string(c.Kind)
+	case catalog.Check:
+		keys[0] += " " + c.Expression
+	default:
 	}
-	return a.Kind == b.Kind && (a.Kind == catalog.PrimaryKey ||
-		slices.Equal(a.Columns, b.Columns) && a.Parent == b.Parent && (a.Kind != catalog.Check || a.Expression == b.Expression))
+	if c.Name != "" {
+		keys = append(keys, "name "+c.Name)
+	}
+	return keys
 }
 
-func (b *body) constraint(kind catalog.ConstraintKind, table *catalog.Table) catalog.Constraint {
+func (b *body) constraint(kind catalog.ConstraintKind, table *catalog.Table, columns columnSet) catalog.Constraint {
 	c := catalog.Constraint{
 		Kind: kind, Table: table.Name, Name: catalog.Fold(b.limited("name", maxConstraintText)),
 		Enable: b.flag("enable", enabledByDefault(kind, table)), Validate: b.flag("validate", false), Rely: b.flag("rely", false),
-	}
-	var columns []catalog.Column
-	if len(table.Storage.Columns) > 0 {
-		columns = slices.Concat(table.Storage.Columns, table.PartitionKeys)
 	}
 	var column string
 	switch kind {
@@ -62,10 +71,11 @@ func (b *body) constraint(kind catalog.ConstraintKind, table *catalog.Table) cat
 	case catalog.Default, catalog.Check:
 		c.Expression = b.required("expression")
 		b.checkLength("expression", "expression", c.Expression, maxConstraintText)
+		b.checkSQL("expression", c.Expression)
 	case catalog.ForeignKey:
 		b.require("references")
 		c.Parent, _ = b.tableName("references")
-		c.ParentColumns = b.columnList("referenced_columns", nil)
+		c.ParentColumns = b.columnList("referenced_columns", newColumnSet(nil, nil))
 		if len(c.ParentColumns) != len(c.Columns) && len(c.ParentColumns) > 0 && len(c.Columns) > 0 {
 			b.invalid("referenced_columns", "It must name as many columns as columns does: %d.", len(c.Columns))
 		}

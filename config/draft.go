@@ -41,6 +41,14 @@ func (d *Draft) setText(name, text string) {
 	}
 }
 
+// setPath shows by a final / that space at the end is meant.
+func (d *Draft) setPath(name, path string) {
+	if strings.TrimSpace(path) != path {
+		path += "/"
+	}
+	d.setText(name, path)
+}
+
 func (d *Draft) setFlag(name string, value, usual bool) {
 	if value != usual {
 		d.set(name, strconv.FormatBool(value))

@@ -66,8 +66,8 @@ func (d Database) Draft(name Naming) Draft {
 	draft := d.draft()
 	draft.setName("name", d.Database.Name, 0)
 	draft.setText("comment", d.Database.Comment)
-	draft.setText("location", d.Database.Location)
-	draft.setText("managed_location", d.Database.ManagedLocation)
+	draft.setPath("location", d.Database.Location)
+	draft.setPath("managed_location", d.Database.ManagedLocation)
 	draft.setText("owner", d.Database.Owner)
 	draft.setProperties(d.Database.Properties, d.Block, name)
 	return draft
@@ -129,7 +129,7 @@ func (d *Draft) addStorage(t Table, name Naming) {
 		delete(properties, catalog.DelimiterProperty)
 		delete(properties, catalog.SerializationProperty)
 	}
-	d.setText("location", storage.Location)
+	d.setPath("location", storage.Location)
 	serde.setProperties(properties, t.Block, name)
 	d.add(serde)
 	d.add(bucketingDraft(storage.Bucketing))

@@ -96,6 +96,17 @@ func TestMistakes(t *testing.T) {
 		{"cluster \"b\" { metastore = \"h:1\" }", "1:27", "thrift://"},
 		{"cluster \"b\" { conf_dir = \"x\" }\ndatabase \"d\" {}", "2:1", "default = true"},
 		{"database \"d\" {\ncomment = \"a\"\n", "1:14", "Unclosed"},
+		{`moved {}`, "1:1", "set renamed_from"},
+		{inTable(`comment = 2026-01-01`), "2:1", "Date without quotes"},
+		{inTable(`comment = log(-1, 2)`), "2:11", "no result for these arguments"},
+		{inTable(`column "a" { type = decimal(9, 2) }`), "2:21", "double quotes"},
+		{inTable(`properties = { orc.compress = "ZLIB" }`), "2:16", "wrap it in quotes"},
+		{inTable(`location = "/data/t "`), "2:12", "space around it"},
+		{`state { path = "hdfs://prod/skep\n" }`, "1:16", "space around it"},
+		{inTable(`check { expression = "id > 0; DROP TABLE t" }`), "2:22", "semicolon"},
+		{nested(`view "d" "v"`, `query = "SELECT ';'; -- done"`+idCol), "2:9", "semicolon"},
+		{nested(`view "d" "v"`, `query = "create view v as SELECT 1"`+idCol), "2:9", "the query after AS"},
+		{"d\x00a\x00", "1:1", "UTF-8"},
 		{"\xff\xfed\x00", "1:1", "UTF-8"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -129,6 +140,19 @@ func TestInvisibleMistakesAreNamed(t *testing.T) {
 		}
 	}
 	loadText(t, nested("locals", "a = \"\u00a0\" # \u00a0"))
+}
+
+func TestWhatOnlyLooksLikeAMistakeLoads(t *testing.T) {
+	config := loadText(t, nested("locals", "run-2026-01-01 = 2026 - 1 - 1", `sum = "2026-01-01" # 2026-01-01`)+"\n"+
+		inTable("comment = local.run-2026-01-01\nlocation = \"/t /\"\nowner = join(\"\", distinct([\"b\", 1, \"b\", \"a\", \"1\"]))"))
+	table := config.Tables[0]
+	equal(t, []string{table.Table.Properties["comment"], table.Table.Storage.Location, table.Table.Owner}, []string{"2024", "/t ", "b1a"})
+	table.Cluster = ""
+	back, err := table.Draft(nil).ReadBack()
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, back.Tables[0].Table.Storage.Location, "/t ")
 }
 
 func TestLoopsAreCounted(t *testing.T) {

@@ -52,6 +52,7 @@ func decodeExport(b *body) declaration {
 	e.Key, e.Columns = b.distinctNames("key"), b.distinctNames("columns")
 	e.Rename, e.Types = b.columnMap("rename"), b.columnMap("types")
 	e.Where = CleanQuery(b.optional("where"))
+	b.checkSQL("where", e.Where)
 	e.Keep, e.Connections = b.whole("keep", 2, 1, 1000), b.whole("connections", 0, 1, 64)
 	e.TemporaryDatabase = b.identifier("temporary_database", cmp.Or(e.From.Database, "default"), "database", maxDatabaseName)
 	e.SparkCommand = b.sparkCommand()

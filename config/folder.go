@@ -2,8 +2,7 @@ package config
 
 import (
 	"bytes"
-	"fmt"
-	"io"
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -57,38 +55,6 @@ func filesEnding(dir, suffix string) ([]string, error) {
 	return paths, err
 }
 
-// readText reads a file as if it had been saved without a BOM and with LF.
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var src []byte
-	info, err := file.Stat()
-	if err == nil && info.Size() <= maxFileSize {
-		src, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case max(info.Size(), int64(len(src))) > maxFileSize:
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB: split it", filepath.Base(path), maxFileSize>>20)
-	case !utf8.Valid(src) || bytes.ContainsFunc(src, isShield):
-		return nil, fmt.Errorf("%s is not UTF-8 text: save it in that encoding", filepath.Base(path))
-	}
-	return cleanText(src), nil
-}
-
-// cleanText also ends lines at a lone CR, or a comment would swallow the blocks after it.
-func cleanText(src []byte) []byte {
-	src = bytes.ReplaceAll(bytes.TrimPrefix(src, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-	if bytes.ContainsRune(src, '\r') {
-		return bytes.ReplaceAll(src, []byte("\r"), []byte("\n"))
-	}
-	return src
-}
-
 func (l *loader) relative(path string) string {
 	if relative, err := filepath.Rel(l.dir, path); err == nil {
 		return filepath.ToSlash(relative)
@@ -105,6 +71,10 @@ func (l *loader) readFolder(dir string, call hcl.Range) *folder {
 	if err != nil {
 		l.errorf(call, "Cannot read the configuration", "%v.", err)
 		return nil
+	}
+	misnamed, _ := filesEnding(dir, Suffix+".txt") // as Notepad saves a new file
+	for _, path := range misnamed {
+		l.add(SeverityWarning, fileStart(l.relative(path)), "File not read", "Only *"+Suffix+" files are configuration. Take .txt off its name, or move it away.")
 	}
 	if len(paths) == 0 {
 		l.errorf(call, "No configuration files", "There is no *%s file in %s. `skep init` writes one to start from.", Suffix, dir)
@@ -214,7 +184,8 @@ func (l *loader) define(s statement) []*definition {
 	kind := blockTypes[block.Type]
 	switch {
 	case kind == nil:
-		l.errorf(block.TypeRange, "Unsupported block type", "There is no %q block.%s", block.Type, offer(block.Type, slices.Sorted(maps.Keys(blockTypes))))
+		l.errorf(block.TypeRange, "Unsupported block type", "There is no %q block.%s", block.Type,
+			cmp.Or(terraformBlocks[block.Type], offer(block.Type, slices.Sorted(maps.Keys(blockTypes)))))
 		return nil
 	case !l.checkLabels(block, kind.labels):
 		return nil

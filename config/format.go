@@ -2,10 +2,14 @@ package config
 
 import "github.com/hashicorp/hcl/v2/hclwrite"
 
-// Format lays out a configuration or variable file in the usual way, with LF and without a BOM.
-func Format(name string, src []byte) ([]byte, Diagnostics) {
+// Format lays out a configuration or variable file in the usual way, and keeps its line ends and BOM.
+func Format(name string, original []byte) ([]byte, Diagnostics) {
 	var r reporter
-	src = cleanText(src)
+	if err := checkText(name, original); err != nil {
+		r.errorf(fileStart(name), "Cannot read the file", "%v.", err)
+		return nil, r.diagnostics()
+	}
+	src := cleanText(original)
 	statements, diagnostics := split(name, src, 0)
 	r.report(diagnostics)
 	var out []byte
@@ -22,5 +26,5 @@ func Format(name string, src []byte) ([]byte, Diagnostics) {
 	if len(r.found) > 0 {
 		return nil, r.diagnostics()
 	}
-	return append(out, hclwrite.Format(src[done:])...), nil
+	return savedLike(original, string(append(out, hclwrite.Format(src[done:])...))), nil
 }

@@ -54,6 +54,18 @@ var indexFunc = collectionFunc(func(elements, args []cty.Value) (cty.Value, erro
 	return cty.NilVal, errors.New("the list does not hold that value")
 }, cty.DynamicPseudoType, cty.DynamicPseudoType)
 
+// distinctFunc is cty's without its comparison of every pair.
+var distinctFunc = collectionFunc(func(elements, args []cty.Value) (cty.Value, error) {
+	if len(elements) == 0 {
+		return args[0], nil
+	}
+	seen := cty.NewValueSet(args[0].Type().ElementType())
+	return cty.ListVal(slices.DeleteFunc(elements, func(v cty.Value) bool {
+		defer seen.Add(v)
+		return seen.Has(v)
+	})), nil
+}, cty.List(cty.DynamicPseudoType))
+
 var oneFunc = collectionFunc(func(elements, _ []cty.Value) (cty.Value, error) {
 	if len(elements) > 1 {
 		return cty.NilVal, errors.New("the list has more than one element")

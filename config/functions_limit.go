@@ -16,10 +16,13 @@ import (
 // growth says of the functions whose result can dwarf their arguments in memory
 // how much text they may add to that of the arguments.
 var growth = map[string]func(args []cty.Value) float64{
-	"concat": nil, "flatten": nil, "jsonencode": nil,
+	"tostring": nil, "concat": nil, "flatten": nil, "jsonencode": nil,
 	"format":     func(args []cty.Value) float64 { return padding(args[0]) },
 	"formatlist": func(args []cty.Value) float64 { return (size(args[0]) + padding(args[0])) * longestList(args[1:]) },
 	"join":       func(args []cty.Value) float64 { return size(args[0]) * longestList(args[1:]) },
+	"split": func(args []cty.Value) float64 {
+		return float64(strings.Count(args[1].AsString(), args[0].AsString())) * maxValueText / maxElements
+	},
 	"indent": func(args []cty.Value) float64 {
 		spaces, _ := args[0].AsBigFloat().Float64()
 		return spaces * float64(strings.Count(args[1].AsString(), "\n")+1)

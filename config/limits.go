@@ -13,6 +13,7 @@ const (
 	maxBlockSize    = 16 << 20
 	maxNesting      = 200
 	maxOperators    = 10_000 // in one expression
+	maxPieces       = 50_000 // line breaks, $ and % in one string
 	maxModuleDepth  = 20
 	maxInstances    = 500_000    // blocks, once for_each and modules are expanded
 	maxRepeats      = 10_000_000 // turns of all dynamic blocks and for expressions

@@ -130,9 +130,8 @@ func (b *body) wholeName(argument string) *regexp.Regexp {
 	if !ok {
 		return nil
 	}
-	_, err := regexp.Compile(text)
-	whole, wholeErr := regexp.Compile("(?i)^(?:" + text + ")$")
-	if err != nil || wholeErr != nil {
+	whole, err := catalog.WholeName(text)
+	if err != nil {
 		b.invalid(argument, `%q is not a regular expression. It must match whole names, as in "call_.*".`, text)
 	}
 	return whole

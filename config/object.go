@@ -133,6 +133,7 @@ func (b *body) location(name string, cluster Cluster) string {
 	switch location := catalog.ParseLocation(text); {
 	case strings.TrimSpace(text) == "":
 		b.invalid(name, "It must not be empty. Leave it out, or set it to null, for the default.")
+	case !b.checkPath(name, text):
 	case location.Scheme == "" && cluster.IsEmbedded():
 		return localLocation(b.dir, text)
 	case strings.HasPrefix(location.Path, "/") && !strings.ContainsAny(location.Scheme, " \t"):
@@ -143,12 +144,23 @@ func (b *body) location(name string, cluster Cluster) string {
 	return ""
 }
 
+// checkPath refuses space around a path, which nobody sees and which makes it another one.
+func (b *body) checkPath(argument, path string) bool {
+	trimmed := strings.TrimSpace(path) == path
+	if !trimmed {
+		b.invalid(argument, "%q has space around it. Remove that; or, if the folder's name ends so, add a final /.", path)
+	}
+	return trimmed
+}
+
 // locationMap reads the argument locations, which maps folders of one cluster to those of another.
 func (b *body) locationMap(from, to Cluster) map[string]string {
 	written, _ := b.textMap("locations")
 	place := func(text string, cluster Cluster) string {
 		location := catalog.ParseLocation(text)
-		if location.Scheme == "" && cluster.IsEmbedded() && strings.TrimSpace(text) != "" {
+		if !b.checkPath("locations", text) {
+			return text
+		} else if location.Scheme == "" && cluster.IsEmbedded() && text != "" {
 			return localLocation(b.dir, text)
 		} else if !strings.HasPrefix(location.Path, "/") && !b.instance.unknown {
 			b.invalid("locations", "%q is not a full path. Start it with / or with a scheme such as hdfs://.", text)

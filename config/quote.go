@@ -70,10 +70,13 @@ func listExpression(elements []string) string {
 	return "[" + line + "]"
 }
 
+// longestHeredoc is in lines. HCL reads a longer text much faster in quotes.
+const longestHeredoc = 3000
+
 // heredoc spells text that ends in a line break as indented lines, where that keeps it exactly.
 func heredoc(text, marker string) (string, bool) {
 	plain := func(r rune) bool { return r == '\n' || r == '\t' || unicode.IsPrint(r) }
-	if strings.Count(text, "\n") < 2 || strings.TrimLeftFunc(text, unicode.IsSpace) != text || strings.TrimLeftFunc(text, plain) != "" ||
+	if lines := strings.Count(text, "\n"); lines < 2 || lines > longestHeredoc || strings.TrimLeftFunc(text, unicode.IsSpace) != text || strings.TrimLeftFunc(text, plain) != "" ||
 		strings.Contains(text, "${") || strings.Contains(text, "%{") {
 		return "", false
 	}

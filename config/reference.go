@@ -60,15 +60,19 @@ func (n *node) referencesIn(a *hclsyntax.Attribute, bound []string) []reference 
 	if a.Name == "for_each" && slices.Contains(bound, "each") {
 		keys[a.Expr.Range()] = eachKey
 	}
+	bareKeys := map[hcl.Range]bool{} // HCL says what is wrong with { a.b = 1 }
 	_ = hclsyntax.VisitAll(a.Expr, func(node hclsyntax.Node) hcl.Diagnostics {
-		if index, ok := node.(*hclsyntax.IndexExpr); ok {
-			keys[index.Collection.Range()] = index.Key
+		switch node := node.(type) {
+		case *hclsyntax.IndexExpr:
+			keys[node.Collection.Range()] = node.Key
+		case *hclsyntax.ObjectConsKeyExpr:
+			bareKeys[node.Range()] = !node.ForceNonLiteral
 		}
 		return nil
 	})
 	var found []reference
 	for _, traversal := range a.Expr.Variables() {
-		if slices.Contains(bound, traversal.RootName()) {
+		if slices.Contains(bound, traversal.RootName()) || bareKeys[traversal.SourceRange()] {
 			continue
 		}
 		r := n.scope.lookUp(traversal)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -44,6 +44,9 @@ func (r *reporter) full() bool {
 	return len(r.found) >= maxDiagnostics
 }
 
+// functionPanic is how cty reports log(-1, 2) and the like, with a stack trace.
+var functionPanic = regexp.MustCompile(`(?s)panic in function implementation: .*`)
+
 // report takes over HCL's diagnostics, and tells whether there was none.
 func (r *reporter) report(diagnostics hcl.Diagnostics) bool {
 	for _, d := range diagnostics {
@@ -51,7 +54,7 @@ func (r *reporter) report(diagnostics hcl.Diagnostics) bool {
 		if d.Subject != nil {
 			at = *d.Subject
 		}
-		detail := d.Detail
+		detail := functionPanic.ReplaceAllString(d.Detail, "it has no result for these arguments.")
 		if usesSensitive(d.Expression, d.EvalContext) {
 			detail = "The details are withheld, because the expression uses a sensitive value."
 		}
@@ -149,32 +152,6 @@ func plainRange(r hcl.Range) Range {
 }
 
 func position(r hcl.Range) string { return plainRange(r).String() }
-
-// suggest returns a sentence that offers the nearest name, or "" if none is near.
-func suggest(given string, names []string) string {
-	best, least := "", min(3, len(given)/3+1)+1
-	for _, name := range names {
-		if gap := len(name) - len(given); gap > least || -gap > least {
-			continue
-		}
-		distance := levenshtein.Distance(strings.ToLower(given), strings.ToLower(name), nil)
-		if distance < least || distance == least && name < best {
-			best, least = name, distance
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf(" Did you mean %q?", best)
-}
-
-// offer suggests the nearest name, or else lists them all.
-func offer(given string, names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return cmp.Or(suggest(given, names), " Choose from: "+strings.Join(names, ", ")+".")
-}
 
 func put[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {

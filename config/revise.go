@@ -92,14 +92,3 @@ func AppendBlocks(src []byte, blocks string) []byte {
 	}
 	return savedLike(src, blocks)
 }
-
-// savedLike gives text the BOM and the line endings of the original.
-func savedLike(original []byte, text string) []byte {
-	if bytes.Contains(original, []byte("\r\n")) {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	if bytes.HasPrefix(original, []byte("\ufeff")) {
-		text = "\ufeff" + text
-	}
-	return []byte(text)
-}

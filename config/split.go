@@ -28,6 +28,7 @@ type frame struct {
 	kind      byte
 	marker    []byte // ends a heredoc
 	operators int
+	pieces    int // of text, which HCL takes quadratic time to join
 }
 
 const (
@@ -46,8 +47,8 @@ type splitter struct {
 	frames  []frame
 	brace   int
 	content bool
-	// unseen is a mistake that an editor does not show, and that HCL's errors would not name.
-	unseen string
+	// mistake is one that HCL would accept, or whose errors would not name it.
+	mistake struct{ summary, detail string }
 }
 
 func split(file string, src []byte, outermost byte) ([]statement, hcl.Diagnostics) {
@@ -74,14 +75,20 @@ func split(file string, src []byte, outermost byte) ([]statement, hcl.Diagnostic
 // fault says why the statement that began at start cannot go on, if so.
 func (s *splitter) fault(start int) (summary, detail string) {
 	switch {
-	case s.unseen != "":
-		return "Invisible character", s.unseen
+	case s.mistake.summary != "":
+		return s.mistake.summary, s.mistake.detail
+	case s.top().pieces > maxPieces:
+		return "Text too long", fmt.Sprintf("A string, heredoc or template may hold %d line breaks, $ and %% in all. Put it in a file, and read that with file().", maxPieces)
 	case len(s.frames) > maxNesting || s.top().operators > maxOperators || s.at-start > maxBlockSize:
 		return "Too deep or too long", fmt.Sprintf(
 			"A block may be %d MiB long and nest %d levels deep, and an expression may hold %d operators. Check for a missing closing bracket, or split it up.",
 			maxBlockSize>>20, maxNesting, maxOperators)
 	}
 	return "", ""
+}
+
+func (s *splitter) refuse(summary, detail string, args ...any) {
+	s.mistake.summary, s.mistake.detail = summary, fmt.Sprintf(detail, args...)
 }
 
 func (s *splitter) top() *frame { return &s.frames[len(s.frames)-1] }
@@ -144,7 +151,7 @@ func (s *splitter) stepCode(c byte, top *frame) {
 		top.operators = 0
 	case '<':
 		if match := heredocStart.FindSubmatch(s.src[s.at-1:]); match != nil && len(match[2]) > 0 {
-			s.unseen = fmt.Sprintf("There is space after <<%s. Remove it: the marker must end its line.", match[1])
+			s.refuse("Invisible character", "There is space after <<%s. Remove it: the marker must end its line.", match[1])
 		} else if match != nil {
 			s.at += len(match[0]) - 1
 			s.push(frame{kind: inHeredoc, marker: match[1]})
@@ -153,14 +160,36 @@ func (s *splitter) stepCode(c byte, top *frame) {
 		top.operators++
 	case '!', '-', '+', '*', '/', '%', '?', '&', '|', '>', '=':
 		top.operators++
+	case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+		s.checkNumber()
 	case 0xc2, 0xe2, 0xe3:
 		if r, _ := utf8.DecodeRune(s.src[s.at-1:]); unicode.IsSpace(r) || r == '\u200b' {
-			s.unseen = fmt.Sprintf("This line has %U, a special space such as web pages use. Type a plain one in its place.", r)
+			s.refuse("Invisible character", "This line has %U, a special space such as web pages use. Type a plain one in its place.", r)
 		}
 	}
 }
 
+var (
+	bareDate   = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?(?:\D|$)`)
+	hugeNumber = regexp.MustCompile(`^(?:[\d.]{1000}|[\d.]+[eE][-+]?0*[1-9]\d{3})`)
+)
+
+// checkNumber looks at what starts with the digit just taken, unless that is within a name or a number.
+func (s *splitter) checkNumber() {
+	before, _ := utf8.DecodeLastRune(bytes.TrimRight(s.src[:s.at-1], "-"))
+	switch rest := s.src[s.at-1:]; {
+	case unicode.IsLetter(before) || unicode.IsDigit(before) || before == '_' || before == '.':
+	case bareDate.Match(rest):
+		s.refuse("Date without quotes", `It would be read as a subtraction. Put it in double quotes, as in "2026-01-31".`)
+	case hugeNumber.Match(rest):
+		s.refuse("Value too large", "A number must be within 1e±308. If it is meant as text, put it in double quotes.")
+	}
+}
+
 func (s *splitter) stepText(top *frame) {
+	if c := s.src[s.at]; c == '\n' || c == '$' || c == '%' {
+		top.pieces++
+	}
 	if top.kind == inHeredoc && s.src[s.at-1] == '\n' {
 		if line := s.until("\n"); bytes.Equal(bytes.TrimSpace(line), top.marker) {
 			s.at += len(line)

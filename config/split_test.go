@@ -72,7 +72,7 @@ func TestFormat(t *testing.T) {
 	for _, text := range []string{tricky, warehouse, strings.ReplaceAll(warehouse, "  ", "")} {
 		got, diagnostics := Format("f", []byte("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")))
 		equal(t, diagnostics, nil)
-		equal(t, string(got), string(hclwrite.Format([]byte(text))))
+		equal(t, string(got), "\ufeff"+strings.ReplaceAll(string(hclwrite.Format([]byte(text))), "\n", "\r\n"))
 	}
 	got, diagnostics := Format("f", []byte("a {}\nb { c = }"))
 	equal(t, got, nil)

@@ -10,6 +10,7 @@ type statePath string
 
 func decodeState(b *body) declaration {
 	path := b.required("path")
+	b.checkPath("path", path)
 	if location := catalog.ParseLocation(path); location.Scheme != "" {
 		return statePath(location.String())
 	}

@@ -67,14 +67,14 @@ func (b *body) className(argument string) string {
 }
 
 func (b *body) bucketing(table *catalog.Table) {
-	columns := table.Storage.Columns
 	b.block("bucketing", func(b *body) {
+		columns := newColumnSet(table.Storage.Columns, nil)
 		b.require("count")
 		bucketing := catalog.Bucketing{Columns: b.columnList("columns", columns), Count: b.whole("count", 0, 1, math.MaxInt32)}
 		sorted, _ := b.texts("sorted_by")
 		for _, entry := range sorted {
 			name, descending := catalog.Fold(entry), false
-			if catalog.ColumnIndex(columns, name) < 0 {
+			if !columns()[name] {
 				name, descending = strings.CutSuffix(strings.TrimSuffix(name, " asc"), " desc")
 			}
 			bucketing.SortedBy = append(bucketing.SortedBy, catalog.SortOrder{Column: b.columnName("sorted_by", name, columns), Descending: descending})
@@ -85,7 +85,7 @@ func (b *body) bucketing(table *catalog.Table) {
 
 func (b *body) skew(table *catalog.Table) {
 	b.block("skew", func(b *body) {
-		skew := catalog.Skew{Columns: b.columnList("columns", table.Storage.Columns), AsDirectories: b.flag("as_directories", false)}
+		skew := catalog.Skew{Columns: b.columnList("columns", newColumnSet(table.Storage.Columns, nil)), AsDirectories: b.flag("as_directories", false)}
 		b.require("values")
 		if flat := b.evaluate("values"); len(skew.Columns) == 1 && !holdsLists(flat) {
 			values, _ := b.texts("values")

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"skep/internal/catalog"
+	"skep/internal/hiveql"
 )
 
 var kindNames = []string{string(catalog.External), string(catalog.Managed), string(catalog.Transactional), string(catalog.InsertOnly)}
@@ -50,11 +51,19 @@ func decodeView(b *body) declaration {
 	if t.Table.ViewText = CleanQuery(query); query != "" && t.Table.ViewText == "" {
 		b.invalid("query", "It must not be empty.")
 	}
+	b.checkSQL("query", t.Table.ViewText)
 	if len(t.Table.Storage.Columns) == 0 && cluster.Metastore != "" && cluster.HiveServer == "" && cluster.ConfDir == "" &&
 		!b.instance.unknown && !b.clusters().unknown {
 		b.errorf(b.header, "Missing columns", "Only a HiveServer2 can work out a view's columns. List them in column blocks, or give cluster.%s a hiveserver.", cluster.Name)
 	}
 	return t
+}
+
+// checkSQL refuses what a metastore would store, and no engine could then run.
+func (b *body) checkSQL(argument, text string) {
+	if err := hiveql.CheckPart(text); err != nil {
+		b.invalid(argument, "%v.", err)
+	}
 }
 
 // CleanQuery is what a view's query argument stands for.

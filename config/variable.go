@@ -61,7 +61,10 @@ func (b *body) variableValue(name string, sensitive bool) (cty.Value, hcl.Range)
 			value = defaults.Apply(value)
 		}
 		converted, err := convert.Convert(value, want)
-		if err == nil {
+		if err == nil && tooLarge(converted) {
+			b.report(valueTooLarge(at))
+			return cty.DynamicVal
+		} else if err == nil {
 			return converted
 		}
 		cause := ": " + err.Error()

@@ -159,6 +159,7 @@ func TestImportAddsOnlyWhatIsNew(t *testing.T) {
 	before := w.table("orders")
 	p := newProject(t, w.block("c"))
 	dump, _ := p.skep("dump", "-exclude=TMP_.*", "sales")
+	p.says("dump -exclude=tmp_* sales", "-exclude=tmp_* matches no table")
 	p.says("import -exclude=TMP_.* Sales", "2 added", "2 adopted")
 	p.holds("sales.hcl", databaseBlock+plainBlock("orders"))
 	p.holds("sales.hcl", dump)
@@ -317,6 +318,18 @@ func TestViewsComeAfterWhatTheyRead(t *testing.T) {
 	}
 }
 
+func TestTheClustersTextStaysTextInSQL(t *testing.T) {
+	w := newWarehouse(t)
+	w.create("a", view("SELECT 1; DROP TABLE sales.orders"))
+	w.create("b", view("SELECT '${hivevar:sales_jdbc_password};' -- ;"))
+	w.create("c", func(t *catalog.Table) { t.Storage.Columns[0].Name = "x;drop table orders;" })
+	script, notices := newProject(t, w.block("c")).skep("dump", "-format=sql", "sales")
+	if !strings.HasSuffix(script, "AS SELECT '$\\173hivevar:sales_jdbc_password}\\073' --\n;\n") ||
+		strings.Contains(script, "orders") || !strings.Contains(notices, "Left out sales.a") || !strings.Contains(notices, "Left out sales.c") {
+		t.Errorf("%s\n%s", script, notices)
+	}
+}
+
 func TestEnforcedConstraintsInSQL(t *testing.T) {
 	w := newWarehouse(t)
 	w.create("external", nil)
@@ -332,7 +345,8 @@ func TestEnforcedConstraintsInSQL(t *testing.T) {
 func TestBadArguments(t *testing.T) {
 	p := newProject(t, newWarehouse(t).block("c"))
 	for line, want := range map[string]string{
-		"import sails": "It has: default, sales", "import sales.orders": "-include=sales.orders", "import -include=* sales": "regular expression",
+		"import web": "It has: default, sales", "import sails": "Did you mean sales?",
+		"import sales.orders": "-include=sales.orders", "import -include=* sales": "regular expression",
 		"dump -format=json sales": "hcl or sql", "dump -cluster=dr sales": `no cluster "dr"`,
 	} {
 		if status, _, stderr := p.try(strings.Fields(line)...); status != 1 || !strings.Contains(stderr, want) {

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"skep/config"
 	"skep/internal/catalog"
 	"skep/providers"
 )
@@ -28,7 +28,8 @@ type Warehouse struct {
 	cluster   *providers.Cluster
 	user      string
 	databases []*database
-	selects   func(catalog.Name) bool
+	include   []*pattern
+	exclude   []*pattern
 }
 
 type database struct {
@@ -51,9 +52,7 @@ func Read(ctx context.Context, cluster *providers.Cluster, selection Selection) 
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{cluster: cluster, selects: func(name catalog.Name) bool {
-		return (len(include) == 0 || matches(include, name)) && !matches(exclude, name)
-	}}
+	w := &Warehouse{cluster: cluster, include: include, exclude: exclude}
 	// Without a user, as on a warehouse that skep cannot reach, every owner is written out.
 	w.user, _ = cluster.Storage.User(ctx, cluster.Server.Warehouse)
 
@@ -70,25 +69,6 @@ func Read(ctx context.Context, cluster *providers.Cluster, selection Selection) 
 		w.databases = append(w.databases, db)
 	}
 	return w, nil
-}
-
-func patterns(flag string, texts []string) ([]*regexp.Regexp, error) {
-	var compiled []*regexp.Regexp
-	for _, text := range texts {
-		if _, err := regexp.Compile(text); err != nil {
-			return nil, fmt.Errorf("%s takes a regular expression, such as tmp_.*: %w", flag, err)
-		}
-		pattern, err := regexp.Compile(`(?i)^(?:` + text + `)$`)
-		if err != nil {
-			return nil, err
-		}
-		compiled = append(compiled, pattern)
-	}
-	return compiled, nil
-}
-
-func matches(patterns []*regexp.Regexp, name catalog.Name) bool {
-	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(name.Table) || p.MatchString(name.String()) })
 }
 
 func (w *Warehouse) readDatabase(ctx context.Context, name string) (*database, error) {
@@ -128,6 +108,9 @@ func (w *Warehouse) noDatabase(ctx context.Context, name string) error {
 	names, err := w.cluster.Metastore.DatabaseNames(ctx)
 	if err != nil {
 		return err
+	}
+	if near := config.Nearest(name, names); near != "" {
+		return fmt.Errorf("cluster %s has no database %q. Did you mean %s?", w.cluster.Name, name, near)
 	}
 	if len(names) > 20 {
 		names = append(names[:20], "…")

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -147,9 +148,11 @@ func (s Style) driftBlocks(drifts []plan.Drift) iter.Seq[[]line] {
 	return s.foldAlike(entries)
 }
 
+var viewAddress = regexp.MustCompile(`^(module\.[^.[]+(\["(\\.|[^"\\])*"\])?\.)*view\.`)
+
 // driftBlock tells a view from a table, which share a kind of key.
 func driftBlock(d plan.Drift) string {
-	if d.Key.Kind == plan.TableKind && strings.Contains("."+d.Address, ".view.") {
+	if d.Key.Kind == plan.TableKind && viewAddress.MatchString(d.Address) {
 		return "view"
 	}
 	return string(d.Key.Kind)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 
@@ -94,12 +95,12 @@ func (s Style) changeLines(changes []plan.Change) []line {
 const widestName = 40
 
 func pad(text string, width int) string {
-	return text + strings.Repeat(" ", max(0, min(width, widestName)-len(text)))
+	return text + strings.Repeat(" ", max(0, min(width, widestName)-utf8.RuneCountInString(text)))
 }
 
 func nameWidth(changes []plan.Change) (width int) {
 	for _, c := range changes {
-		width = max(width, len(c.Name)+len(`""`))
+		width = max(width, utf8.RuneCountInString(c.Name)+len(`""`))
 	}
 	return width
 }

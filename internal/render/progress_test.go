@@ -33,7 +33,7 @@ func TestProgressInALog(t *testing.T) {
 		play(NewProgress(&out, Style{}, 2, nil), func() {})
 		if want := `table.sales.clicks: creating...
 table.sales.orders: updated in 12ms
-table.sales.clicks: still creating, 10s: 25% of 4.0 GiB, 102.4 MiB/s, 30s left
+table.sales.clicks: still creating, 10s: 25% of 4.0 GiB, 102 MiB/s, 30s left
 table.sales.clicks: created in 40s
     copied 12 files
 `; out.String() != want {
@@ -59,9 +59,9 @@ func screen(output string) string {
 func TestProgressOnATerminal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		play(NewProgress(&out, Style{}, 2, func() int { return 63 }), func() {
+		play(NewProgress(&out, Style{}, 2, func() int { return 62 }), func() {
 			if want := `table.sales.orders: updated in 12ms
-table.sales.clicks: creating, 10s: 25% of 4.0 GiB, 102.4 MiB/s
+table.sales.clicks: creating, 10s: 25% of 4.0 GiB, 102 MiB/s,
 [============            ] 1 of 2 actions, 10s
 `; screen(out.String()) != want {
 				t.Errorf("midway:\n%s", screen(out.String()))

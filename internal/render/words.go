@@ -3,19 +3,14 @@ package render
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // number groups the digits of n.
-func number[N int | int64](n N) string {
-	text := strconv.FormatInt(int64(n), 10)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
+func number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Count gives "1 table" or "2,000 tables".
 func Count(n int, noun string) string {
@@ -25,16 +20,7 @@ func Count(n int, noun string) string {
 	return number(n) + " " + noun + "s"
 }
 
-func size(bytes int64) string {
-	if bytes < 1024 {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	value, unit := float64(bytes)/1024, 0
-	for ; value >= 1024; unit++ {
-		value /= 1024
-	}
-	return fmt.Sprintf("%.1f %ciB", value, "KMGTPE"[unit])
-}
+func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
 
 func duration(d time.Duration) string {
 	switch {
