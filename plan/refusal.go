@@ -34,6 +34,9 @@ func (d *differ) checkDefinition(a *Action, o *Object) {
 		d.checkLocation(o, t, database, server)
 	}
 	old := orZero(a.Base())
+	if t.IsView() && len(o.Spec.Table.Columns()) == 0 && t.ViewText != old.ViewText && !o.DeriveView && o.Origin == "" && o.Past == nil {
+		d.problems.Add(o, "only a HiveServer2 can work out a view's columns, and the site files name none: list them in column blocks, or give cluster.%s a hiveserver", o.Key.Cluster)
+	}
 	for _, column := range t.Storage.Columns {
 		if server.Generation < 4 && o.Past == nil && utf8.RuneCountInString(column.Comment) > oldCommentLength && !slices.Contains(old.Storage.Columns, column) {
 			d.problems.Add(o, "the comment of column %q is longer than the %d characters that Hive %d keeps: shorten it", column.Name, oldCommentLength, server.Generation)
