@@ -16,7 +16,7 @@ import (
 // growth says of the functions whose result can dwarf their arguments in memory
 // how much text they may add to that of the arguments.
 var growth = map[string]func(args []cty.Value) float64{
-	"tostring": nil, "concat": nil, "flatten": nil, "jsonencode": nil,
+	"tonumber": nil, "concat": nil, "flatten": nil, "jsonencode": nil,
 	"format":     func(args []cty.Value) float64 { return padding(args[0]) },
 	"formatlist": func(args []cty.Value) float64 { return (size(args[0]) + padding(args[0])) * longestList(args[1:]) },
 	"join":       func(args []cty.Value) float64 { return size(args[0]) * longestList(args[1:]) },
@@ -49,7 +49,11 @@ func limitGrowth(functions map[string]function.Function) {
 				if plain, _ := all.UnmarkDeep(); added != nil && plain.IsWhollyKnown() && added(plain.AsValueSlice()) > maxValueText {
 					return cty.NilVal, errTooLarge
 				}
-				return f.Call(args)
+				result, err := f.Call(args)
+				if err == nil && result.Type() == cty.Number && tooLarge(result) {
+					return cty.NilVal, errTooLarge
+				}
+				return result, err
 			},
 		})
 	}
