@@ -29,6 +29,18 @@ func chain(length int, first, next string) string {
 	return text.String() + "locals { a0 = " + first + " }\n"
 }
 
+func TestASiteFileOfManyElementsFitsInMemory(t *testing.T) {
+	if os.Getenv("SKEP_TEST_FULL") == "" {
+		t.Skip("takes seconds; set SKEP_TEST_FULL=1")
+	}
+	folder := skeptest.New(t)
+	folder.Write("cluster.hcl", `cluster "c" { conf_dir = "conf" }`)
+	folder.Write("conf/hive-site.xml", "<configuration>"+strings.Repeat("<a/>", 4e6)+"</configuration>")
+	if output, _ := capped(folder, "doctor"); !strings.Contains(output, "hive.metastore.uris is in none") {
+		t.Errorf("%.600s", output)
+	}
+}
+
 func TestConfigurationsPastALimitAreRefused(t *testing.T) {
 	local := func(value string) string { return "locals {\n  x = " + value + "\n}\n" }
 	table := func(inside string) string { return "table \"d\" \"t\" {\n" + inside + "\n}\n" }
@@ -71,7 +83,7 @@ func TestConfigurationsPastALimitAreRefused(t *testing.T) {
 		"number as text":  {text: local("tostring(1e99999999)"), want: "number"},
 		"digits":          {text: local(strings.Repeat("9", 9e6)), want: "number"},
 		"variable":        {text: "variable \"n\" {\ntype = number\ndefault = \"1e99999999\"\n}\n" + local("tostring(var.n)"), want: "number"},
-		"parsed number":   {text: local(`tostring(tonumber("1e99999999"))`), want: "number"},
+		"parsed number":   {text: local(`upper(tonumber("1e99999999"))`), want: "number"},
 		"heredoc":         {text: local("<<A\n" + strings.Repeat("a\n", 1e6) + "A"), want: "50000 line breaks"},
 		"split":           {text: chain(1, megabyte, `split("", "`+strings.Repeat("${PREVIOUS}", 60)+`")`), want: "2000000 elements"},
 		"JSON":            {text: local(`jsondecode("` + nest("[", "", "]", 1e6) + `")`), want: "max depth"},

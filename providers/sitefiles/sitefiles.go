@@ -46,6 +46,9 @@ func Folders(confDir string) []string {
 
 // Discover reads the site files of confDir or, if that is empty, of the environment.
 func Discover(confDir string) (Site, error) {
+	if info, err := os.Stat(confDir); err == nil && !info.IsDir() {
+		return Site{}, fmt.Errorf("conf_dir %s is a file: name the folder that holds it", confDir)
+	}
 	if confDir != "" {
 		own, err := Load(confDir)
 		if err != nil {

@@ -77,10 +77,12 @@ func TestBadFilesAreNamed(t *testing.T) {
 		"":                                     "no <configuration>",
 		"<configuration>\n<property>\n</conf>": "line 3",
 		"<html/>":                              "<html>",
-		configuration(`<xi:include href="gone.xml"/>`):       "includes gone.xml",
-		configuration(`<xi:include href="hive-site.xml"/>`):  "include itself",
-		strings.Repeat("<configuration>", 20000):             "depth",
-		"<configuration>" + strings.Repeat(" ", maxFileSize): "at most 16 MiB",
+		configuration(`<xi:include href="gone.xml"/>`):                                          "includes gone.xml",
+		configuration(`<xi:include href="hive-site.xml"/>`):                                     "include itself",
+		strings.Repeat("<configuration>", 20000):                                                "nest 1000 deep",
+		configuration() + "\n" + property("a", "b"):                                             "<property> on line",
+		configuration(strings.Repeat(" ", maxFileSize/4), `<xi:include href="hive-site.xml"/>`): "with all that it includes",
+		"<configuration>" + strings.Repeat(" ", maxFileSize):                                    "at most 16 MiB",
 	} {
 		_, err := Load(folder(t, map[string]string{"hive-site.xml": text}))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "hive-site.xml") {
