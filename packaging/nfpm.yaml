@@ -1,3 +1,10 @@
+name: skep
+arch: ${ARCH}
+version: ${PACKAGE_VERSION}
+version_schema: none
+section: database
+maintainer: The skep maintainers
+description: Plans, applies and rolls back changes to a Hadoop warehouse that is declared in HCL
 # Modes are spelt out, or they would follow the umask of whoever made the checkout.
 contents:
   - src: dist/skep_linux_${ARCH}/skep
