@@ -85,6 +85,12 @@ const (
 	AvroSchema SchemaKeeper = "an Avro schema"
 )
 
+// MetadataFolders are those in which keepers list the files that count.
+var MetadataFolders = map[string]SchemaKeeper{"_delta_log": Delta, ".hoodie": Hudi}
+
+// StreamLog is the folder in which Spark's streaming sink does.
+const StreamLog = "_spark_metadata"
+
 // SchemaKeeper returns "" where the metastore's columns are the truth.
 func (t *Table) SchemaKeeper() SchemaKeeper {
 	marks := strings.ToLower(strings.Join([]string{

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"skep/internal/catalog"
 	"skep/internal/format"
 	"skep/internal/format/clock"
+	"skep/providers"
 )
 
 // clusterBlock must be given a cluster that has been opened.
@@ -40,14 +40,10 @@ func unknownZone(cluster, zone string) error {
 func (f *filling) zoneFor(ctx context.Context, from *source) (*time.Location, error) {
 	name, c := f.clusterBlock(f.Block.Cluster).TimeZone, from.cluster
 	if name == "" && c.Engine != nil && dependsOnZone(from, sourceNames(f.table)) {
-		ask, _ := f.zones.LoadOrStore(c.Name, sync.OnceValues(func() ([][]*string, error) { return c.Engine.Run(ctx, "SET system:user.timezone") }))
-		answer, err := ask.(func() ([][]*string, error))()
-		if err != nil {
-			return nil, fmt.Errorf("asking for the cluster's time zone, which time_zone in its block would spare: %w", err)
-		}
-		name = "?"
-		if len(answer) > 0 && answer[0][0] != nil {
-			name = strings.TrimPrefix(*answer[0][0], "system:user.timezone=")
+		ask, _ := f.zones.LoadOrStore(c.Name, sync.OnceValues(func() (string, error) { return providers.EngineZone(ctx, c.Engine) }))
+		var err error
+		if name, err = ask.(func() (string, error))(); err != nil {
+			return nil, err
 		}
 	}
 	zone, ok := clock.FindZone(name)

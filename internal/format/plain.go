@@ -79,10 +79,7 @@ func checkTable(t *catalog.Table) error {
 	return nil
 }
 
-var (
-	transactionFolder = regexp.MustCompile(`^(base_-?\d+|(delete_)?delta_\d+_\d+)(_v?\d+)*$`)
-	metadataFolders   = map[string]catalog.SchemaKeeper{"_delta_log": catalog.Delta, ".hoodie": catalog.Hudi}
-)
+var transactionFolder = regexp.MustCompile(`^(base_-?\d+|(delete_)?delta_\d+_\d+)(_v?\d+)*$`)
 
 func checkFolders(part *Part) error {
 	for _, file := range part.Files {
@@ -90,7 +87,7 @@ func checkFolders(part *Part) error {
 			if transactionFolder.MatchString(folder) {
 				return fmt.Errorf("%s holds the transactional folder %s", part.Storage.Location, folder)
 			}
-			if keeper, ok := metadataFolders[folder]; ok {
+			if keeper, ok := catalog.MetadataFolders[folder]; ok {
 				return fmt.Errorf("%s holds %s's metadata", part.Storage.Location, keeper)
 			}
 		}

@@ -26,6 +26,11 @@ func Extract(ctx context.Context, cluster *providers.Cluster, name catalog.Name,
 	case whyNotFiles(t) != "":
 		return fmt.Errorf("%s %s, and a list of files cannot bring it back: copy it into a plain table with CREATE EXTERNAL TABLE … AS SELECT, or use a mirror", name, whyNotFiles(t))
 	}
+	if streamed, err := providers.Exists(ctx, cluster.Storage, catalog.Join(t.Folder(), catalog.StreamLog)); err != nil {
+		return err
+	} else if streamed {
+		return fmt.Errorf("%s %s: copy it into a plain table with Spark's CREATE TABLE … AS SELECT", name, isStreamSink)
+	}
 	m := &hawq.Manifest{Table: name.String(), Format: formatLabel(t), Columns: t.Columns(), Hive: &hawq.Hive{
 		Storage: portable(t.Storage), PartitionKeys: hawq.NewColumns(t.PartitionKeys), Properties: portableProperties(t.Properties),
 	}}
@@ -90,7 +95,7 @@ func manifestFiles(ctx context.Context, s providers.Storage, folder string) ([]h
 			return nil, fmt.Errorf("%s is in a key=value folder that is no partition in the metastore, so a manifest would lose that value: add the partitions first", file.Location)
 		}
 		if file.IsOpen {
-			return nil, fmt.Errorf("a job is still writing %s, so a manifest would cut it short: wait for the job or, if it has died, run hdfs debug recoverLease -path on the file", file.Location)
+			return nil, fmt.Errorf(stillWritten, file.Location)
 		}
 		files[i] = hawq.File{Location: file.Location, Size: file.Size}
 	}

@@ -135,6 +135,7 @@ func TestFilesThatDoNotFitAreNamed(t *testing.T) {
 		{"k=1/deeper/b", ids(2), "$ROOT/in/k=1/deeper is a folder where data files are expected"},
 		{"K=1/b", ids(2), "are both partition k=1"},
 		{"_delta_log/0.json", nil, "is a Delta table"},
+		{"_spark_metadata/0", nil, "is a sink of Spark's streaming"},
 	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			w := embedded(t)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -26,9 +25,17 @@ func (l *load) inspectFiles(ctx context.Context) error {
 		}
 	}
 	files := slices.DeleteFunc(l.allFiles(), func(f *listedFile) bool { return f.format == "" })
+	if err := l.checkEach(ctx, files, l.inspect); err != nil {
+		return err
+	}
+	return l.surveyHAWQ(ctx)
+}
+
+// checkEach reports what check finds wrong with each file.
+func (l *load) checkEach(ctx context.Context, files []*listedFile, check func(context.Context, *listedFile) error) error {
 	faults := make([]error, len(files))
 	err := providers.Each(ctx, files, func(i int, f *listedFile) error {
-		faults[i] = l.inspect(ctx, f)
+		faults[i] = check(ctx, f)
 		return nil
 	})
 	for i, fault := range faults {
@@ -50,15 +57,10 @@ func (l *load) inspect(ctx context.Context, f *listedFile) error {
 		return fmt.Errorf("it has %s, and the manifest's tupcount says %d: extract the table again", count(d.Rows, "row"), f.Rows)
 	}
 	f.columns, f.Rows = d.Columns, max(f.Rows, d.Rows)
-	schema, isHAWQ := d.Metadata[hawq.SchemaKey]
-	if !isHAWQ {
-		return nil
+	if schema, isHAWQ := d.Metadata[hawq.SchemaKey]; isHAWQ {
+		f.columns, f.isHAWQ = hawq.FileColumns(schema), true
 	}
-	f.columns, f.isHAWQ = hawq.FileColumns(schema), true
-	return providers.WithFile(ctx, l.Cluster.Storage, f.Location, func(r io.ReaderAt) (err error) {
-		f.digits, err = hawq.Survey(r, f.Size)
-		return err
-	})
+	return nil
 }
 
 // writtenAs is the table for which a part's files were written.

@@ -1,13 +1,40 @@
 package register
 
 import (
+	"context"
+	"io"
 	"slices"
 	"strings"
 
 	"skep/internal/catalog"
+	"skep/internal/format/clock"
 	"skep/internal/format/hawq"
 	"skep/internal/rows"
+	"skep/providers"
 )
+
+// surveyHAWQ checks that every value in HAWQ's own files can be converted.
+func (l *load) surveyHAWQ(ctx context.Context) error {
+	files := slices.DeleteFunc(l.allFiles(), func(f *listedFile) bool { return !f.isHAWQ })
+	if slices.ContainsFunc(files, func(f *listedFile) bool { return hawq.HasTimestamps(f.columns) }) {
+		name, err := l.TimeZone(ctx)
+		if err != nil {
+			return err
+		}
+		var known bool
+		if l.zone, known = clock.FindZone(name); name == "" || !known {
+			l.fail(`the files have timestamps, which Hive and Spark show in their servers' zone, and that is not known: give cluster %q a time_zone, such as "UTC" or "Europe/Paris"`, l.Cluster.Name)
+			return nil
+		}
+		l.note("Timestamps are written for servers in the time zone %s.", l.zone)
+	}
+	return l.checkEach(ctx, files, func(ctx context.Context, f *listedFile) error {
+		return providers.WithFile(ctx, l.Cluster.Storage, f.Location, func(r io.ReaderAt) (err error) {
+			f.digits, err = hawq.Survey(r, f.Size, l.zone)
+			return err
+		})
+	})
+}
 
 // hawqColumns returns the manifest's columns in Hive's types, without one that becomes a partition key.
 func (l *load) hawqColumns() (columns []catalog.Column) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"skep/config"
 	"skep/internal/catalog"
@@ -30,9 +31,11 @@ type load struct {
 	entries map[string]providers.FileInfo
 	// unlisted are the files that a repair takes out.
 	unlisted []providers.FileInfo
-	// zones are by folder; copies counts the clashes of each name.
+	// zones are the encryption zones, by folder; copies counts the clashes of each name.
 	zones  map[string]string
 	copies map[string]int
+	// zone is the servers', where files with timestamps are rewritten.
+	zone   *time.Location
 	recipe recipe
 	notes  []string
 }
@@ -56,6 +59,8 @@ type listedFile struct {
 	info   providers.FileInfo
 	// inside: it is in its part's folder already.
 	inside bool
+	// counts: it has bytes, or is an empty bucket, which Hive 2 needs to find the others by their places.
+	counts bool
 	// format is set where the file's own schema is read.
 	format string
 	// columns are the file's own; with isHAWQ they have HAWQ's types, and the file is rewritten.
@@ -68,7 +73,7 @@ func (f *listedFile) isCut() bool { return f.Size < f.info.Size }
 
 func (p *planner) manifest(ctx context.Context) (err error) {
 	name := p.Block.Table
-	l := &load{planner: p, source: p.readManifest(), declared: p.Declared[p.key(name)], zones: map[string]string{}, copies: map[string]int{}}
+	l := &load{planner: p, source: p.readManifest(), declared: p.Declared[p.key(name)], zones: map[string]string{}, copies: map[string]int{}, zone: time.UTC}
 	if l.source == nil {
 		return nil
 	}
@@ -131,13 +136,7 @@ func (p *planner) readManifest() *hawq.Manifest {
 	}
 	relocate := func(files []hawq.File) {
 		for i, f := range files {
-			longest := 0
-			for from, to := range block.Locations {
-				from = catalog.Qualify(from, f.Location)
-				if length := len(catalog.ParseLocation(from).Path); length > longest && catalog.Within(f.Location, from) {
-					longest, files[i].Location = length, catalog.Rebase(f.Location, from, p.qualify(to))
-				}
-			}
+			files[i].Location = p.relocate(f.Location)
 		}
 	}
 	relocate(m.Files)
@@ -145,6 +144,18 @@ func (p *planner) readManifest() *hawq.Manifest {
 		relocate(partition.Files)
 	}
 	return m
+}
+
+// relocate returns where a location of the manifest has been copied to.
+func (p *planner) relocate(location string) string {
+	longest, copied := 0, location
+	for from, to := range p.Block.Manifest.Locations {
+		from = catalog.Qualify(from, location)
+		if length := len(catalog.ParseLocation(from).Path); length > longest && catalog.Within(location, from) {
+			longest, copied = length, catalog.Rebase(location, from, p.qualify(to))
+		}
+	}
+	return copied
 }
 
 // keep is the layout of a manifest that has run. Its files have moved, so it looks at none.
@@ -202,7 +213,7 @@ func (l *load) summary() []string {
 	var files int
 	var bytes, rows int64
 	for _, f := range l.allFiles() {
-		if f.Size == 0 {
+		if !f.counts {
 			continue
 		}
 		files, bytes = files+1, bytes+f.Size

@@ -296,7 +296,9 @@ func TestExtractRefusesWhatFilesCannotBringBack(t *testing.T) {
 	w.create("iceberg", func(t *catalog.Table) { t.SetProperty("table_type", "ICEBERG") }, "id int")
 	w.create("folders", nil, "id int")
 	w.put("db/folders/day=1/a", ids(1))
-	for table, want := range map[string]string{"iceberg": "is kept by Iceberg", "none": "does not exist", "folders": "no partition in the metastore"} {
+	w.create("sink", nil, "id int")
+	w.put("db/sink/_spark_metadata/0", nil)
+	for table, want := range map[string]string{"sink": "is a sink of Spark's streaming", "iceberg": "is kept by Iceberg", "none": "does not exist", "folders": "no partition in the metastore"} {
 		output, status := w.Run("extract", "shop."+table)
 		w.says(output, want)
 		w.equal(status, 1)

@@ -30,7 +30,7 @@ func (l *load) findFiles(ctx context.Context) (err error) {
 	if l.failed() {
 		return nil
 	}
-	listings, err := listAll(ctx, s, slices.Sorted(maps.Keys(folders)))
+	listings, err := listAll(ctx, providers.SeeingOpen(s), slices.Sorted(maps.Keys(folders)))
 	if err != nil {
 		l.fail("%v", err)
 		return ctx.Err()
@@ -40,7 +40,9 @@ func (l *load) findFiles(ctx context.Context) (err error) {
 		l.entries[catalog.CanonicalLocation(entry.Location)] = entry
 	}
 	for _, p := range l.parts {
+		bucketed := l.storageOf(p).Bucketing.Count > 0
 		for _, f := range p.files {
+			f.counts = f.Size > 0 || bucketed
 			l.findFile(p, f)
 		}
 	}
@@ -64,6 +66,8 @@ func (l *load) findFiles(ctx context.Context) (err error) {
 	return err
 }
 
+const stillWritten = "a job is still writing %s, so its length is not known: wait for the job or, if it has died, run hdfs debug recoverLease -path on the file"
+
 func (l *load) findFile(p *part, f *listedFile) {
 	var found bool
 	f.info, found = l.entries[catalog.CanonicalLocation(f.Location)]
@@ -76,6 +80,8 @@ func (l *load) findFile(p *part, f *listedFile) {
 		l.fail("%s does not exist: copy it there, or take it out of the manifest", f.Location)
 	case f.info.IsDir:
 		l.fail("%s is a folder: list the files in it", f.Location)
+	case f.info.IsOpen && (f.counts || f.inside):
+		l.fail(stillWritten, f.Location)
 	case f.info.Size < f.Size:
 		l.fail("%s has %d bytes, and the manifest records %d: copy it again", f.Location, f.info.Size, f.Size)
 	case mode == config.Append && l.live != nil && (f.inside || catalog.Within(f.Location, l.table.Folder())):
@@ -110,7 +116,7 @@ func (l *load) placeFiles(ctx context.Context) error {
 	var touched []string
 	for _, f := range l.allFiles() {
 		l.checkDigits(f)
-		if !f.inside && f.Size > 0 || f.inside && (f.isCut() || f.isHAWQ) {
+		if !f.inside && f.counts || f.inside && (f.isCut() || f.isHAWQ) {
 			touched = append(touched, f.Location)
 		}
 	}
@@ -144,11 +150,11 @@ func (l *load) placeFiles(ctx context.Context) error {
 			t := newTransfer(f.info)
 			t.Size, t.Rewrite = f.Size, f.isHAWQ
 			switch owner, shared := owners[f.Location]; {
-			case f.inside && !f.isCut() && !t.Rewrite, !f.inside && f.Size == 0:
+			case f.inside && !f.isCut() && !t.Rewrite, !f.inside && !f.counts:
 				continue
 			case f.inside:
 				// Hive fails on an empty Parquet file.
-				if displace(f.Location); f.Size > 0 {
+				if displace(f.Location); f.counts {
 					t.To = t.From
 				}
 			case shared:
@@ -159,7 +165,7 @@ func (l *load) placeFiles(ctx context.Context) error {
 				t.To = l.freeName(p.folder, f.prefix+catalog.Base(f.Location))
 			}
 			if t.Rewrite {
-				l.recipe.Columns = l.table.Columns()
+				l.recipe.Columns, l.recipe.Zone = l.table.Columns(), l.zone.String()
 				l.note("Hive fails on HAWQ's own Parquet, and its dates, timestamps and numerics would be misread, so such files are rewritten with standard types. The originals are kept.")
 			}
 			l.recipe.Transfers = append(l.recipe.Transfers, t)
@@ -177,7 +183,7 @@ func (l *load) checkZones(ctx context.Context, p *part) error {
 		return l.zones[folder], err
 	}
 	for _, f := range p.files {
-		if f.inside || f.Size == 0 {
+		if f.inside || !f.counts {
 			continue
 		}
 		from, err := zone(catalog.Parent(f.Location))

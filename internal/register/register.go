@@ -25,6 +25,8 @@ type Request struct {
 	// Owners returns, for each of the locations that lies in the folder of a table
 	// other than except, the name of that table.
 	Owners func(ctx context.Context, except catalog.Name, locations []string) (map[string]catalog.Name, error)
+	// TimeZone names that of the cluster's servers, or returns "".
+	TimeZone func(ctx context.Context) (string, error)
 	// Replace reads the source again, although it has not changed.
 	Replace bool
 }

@@ -13,6 +13,7 @@ import (
 
 	"skep/internal/catalog"
 	"skep/internal/format"
+	"skep/internal/format/clock"
 	"skep/internal/format/hawq"
 	"skep/plan"
 	"skep/providers"
@@ -30,8 +31,9 @@ type recipe struct {
 	Listing string   `json:"listing,omitempty"`
 	// Refilled are the folders in which a copy or a job may have changed the files since their rows were counted.
 	Refilled []string `json:"refilled,omitempty"`
-	// Columns are those of the files that are rewritten.
+	// Columns and Zone are those of the files that are rewritten.
 	Columns []catalog.Column `json:"columns,omitempty"`
+	Zone    string           `json:"zone,omitempty"`
 	Summary []string         `json:"summary,omitempty"`
 }
 
@@ -111,10 +113,10 @@ func (r Runner) Stage(ctx context.Context, job plan.Job) (plan.Staged, error) {
 		}
 		sources[i] = catalog.Join(folder, strconv.Itoa(i))
 		// Nobody sees the staging folder, so a write whose outcome is unknown starts over.
-		if err := t.write(ctx, s, sources[i], todo.Columns); !errors.Is(err, providers.ErrUnknownOutcome) {
+		if err := t.write(ctx, s, sources[i], todo); !errors.Is(err, providers.ErrUnknownOutcome) {
 			return err
 		}
-		return t.write(ctx, s, sources[i], todo.Columns)
+		return t.write(ctx, s, sources[i], todo)
 	})
 	if err == nil {
 		// Looking last also shows a file that changed while it was read.
@@ -167,12 +169,16 @@ func (r recipe) checkFresh(ctx context.Context, s providers.Storage) error {
 }
 
 // write makes the new form of a file.
-func (t transfer) write(ctx context.Context, s providers.Storage, location string, columns []catalog.Column) error {
+func (t transfer) write(ctx context.Context, s providers.Storage, location string, todo recipe) error {
 	err := providers.DeriveFile(ctx, s, t.From, location, func(to io.Writer, from io.ReaderAt) error {
-		if t.Rewrite {
-			return hawq.Rewrite(to, from, t.Size, columns)
+		if !t.Rewrite {
+			return providers.CopyFirst(to, from, t.Size)
 		}
-		return providers.CopyFirst(to, from, t.Size)
+		zone, known := clock.FindZone(todo.Zone)
+		if !known {
+			return fmt.Errorf("the time zone %q is not known", todo.Zone)
+		}
+		return hawq.Rewrite(to, from, t.Size, todo.Columns, zone)
 	})
 	if err == nil && t.Rewrite {
 		err = t.checkRows(ctx, s, location)

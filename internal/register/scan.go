@@ -88,8 +88,7 @@ func (p *planner) listLeaves(ctx context.Context, leaves []*leaf) error {
 	return err
 }
 
-// tableFormats are the folders in which other systems list the files that count.
-var tableFormats = map[string]catalog.SchemaKeeper{"_delta_log": catalog.Delta, ".hoodie": catalog.Hudi}
+const isStreamSink = "is a sink of Spark's streaming, whose log says which files count, so its files alone may repeat rows"
 
 // descend returns the folders that hold the data files, and sets the keys. Where
 // the table gives those, the last level is not listed.
@@ -110,8 +109,10 @@ func (p *planner) descend(ctx context.Context, s *folderScan, root string, live 
 				key, value, isPair := strings.Cut(base, "=")
 				key = catalog.Fold(catalog.UnescapePathName(key))
 				switch {
-				case tableFormats[base] != "":
-					p.fail("%s is a %s table, whose log says which files count: register it with that engine", root, tableFormats[base])
+				case catalog.MetadataFolders[base] != "":
+					p.fail("%s is a %s table, whose log says which files count: register it with that engine", root, catalog.MetadataFolders[base])
+				case base == catalog.StreamLog && live == nil:
+					p.fail("%s %s: create the table over it first, with Spark's CREATE TABLE … USING", root, isStreamSink)
 				case catalog.IsHidden(base):
 				case !entry.IsDir || !isPair || key == "" || value == "" || depth < len(s.keys) && s.keys[depth].Name != key:
 					others = append(others, entry)

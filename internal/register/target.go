@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"skep/config"
 	"skep/internal/catalog"
@@ -93,11 +94,20 @@ func (l *load) writtenTable() *catalog.Table {
 		t.Storage, t.PartitionKeys, t.Properties = hive.Catalog(), hawq.CatalogColumns(hive.PartitionKeys), maps.Clone(hive.Properties)
 		t.Storage.Columns = slices.Clone(l.source.Columns)
 		delete(t.Storage.SerdeProperties, catalog.PathProperty)
+		l.relocateSchema(t.Properties)
+		l.relocateSchema(t.Storage.SerdeProperties)
 	}
 	// No DROP TABLE is to delete files that skep has moved in.
 	delete(t.Properties, catalog.PurgeProperty)
 	t.SetKind(catalog.External)
 	return t
+}
+
+// relocateSchema lets an Avro schema's file follow the copy, like the data files.
+func (l *load) relocateSchema(properties map[string]string) {
+	if url := properties[catalog.AvroURLProperty]; strings.HasPrefix(catalog.ParseLocation(url).Path, "/") {
+		properties[catalog.AvroURLProperty] = l.relocate(url)
+	}
 }
 
 // definition is the table that the manifest creates.
@@ -172,6 +182,7 @@ func (l *load) findParts(context.Context) error {
 		p.add(partition.Files, "")
 		if partition.Storage != nil {
 			p.written = new(partition.Storage.Catalog())
+			l.relocateSchema(p.written.SerdeProperties)
 		}
 		if live := l.partitions[p.name]; live != nil {
 			p.folder = live.Storage.Location

@@ -60,12 +60,9 @@ func Abandon(inventory *plan.Inventory, reason string) {
 	*inventory = plan.Inventory{Key: inventory.Key, Unprotected: reason}
 }
 
-// streamLog is where Spark's streaming sink lists the files that count.
-const streamLog = "_spark_metadata"
-
 // Record lists the files of an inventory's folders, in their snapshots where they have any.
 func Record(ctx context.Context, s providers.Storage, inventory *plan.Inventory, t *catalog.Table) error {
-	streamed, err := providers.Exists(ctx, s, catalog.Join(t.Folder(), streamLog))
+	streamed, err := providers.Exists(ctx, s, catalog.Join(t.Folder(), catalog.StreamLog))
 	if err == nil && !streamed {
 		err = providers.Each(ctx, inventory.Trees, func(i int, _ plan.Tree) error { return recordTree(ctx, s, &inventory.Trees[i], t) })
 	}

@@ -49,6 +49,17 @@ func (in *inspection) registration(ctx context.Context, block config.Registratio
 	}
 	return register.Layout(ctx, register.Request{
 		Block: block, Cluster: c, Applied: input.applied, Declared: declared, Replace: input.replace,
+		TimeZone: func(ctx context.Context) (string, error) {
+			switch cluster, err := in.clusterBlock(block.Cluster); {
+			case err != nil || cluster.TimeZone != "":
+				return cluster.TimeZone, err
+			case c.Engine != nil:
+				return providers.EngineZone(ctx, c.Engine)
+			case cluster.IsEmbedded():
+				return "UTC", nil
+			}
+			return "", nil
+		},
 		Owners: func(ctx context.Context, except catalog.Name, locations []string) (map[string]catalog.Name, error) {
 			owners := map[string]catalog.Name{}
 			for _, location := range locations {

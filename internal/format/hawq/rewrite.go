@@ -58,13 +58,14 @@ func (s source) each(columns []int, visit func(column int, values *rows.Vector) 
 
 // Survey checks that every date, timestamp and numeric in the first size bytes
 // of a file can be converted, and returns the digits of each numeric column that has values.
-func Survey(r io.ReaderAt, size int64) (digits map[string]Digits, err error) {
+func Survey(r io.ReaderAt, size int64, zone *time.Location) (digits map[string]Digits, err error) {
 	defer input.Catch(&err)
 	s, digits := open(r, size), map[string]Digits{}
 	var private []int
+	timelines := map[int]*timeline{}
 	for i, column := range s.columns {
 		if columnTypes[column.Type].private {
-			private = append(private, i)
+			private, timelines[i] = append(private, i), newTimeline(column, zone)
 		}
 	}
 	if private == nil {
@@ -78,7 +79,7 @@ func Survey(r io.ReaderAt, size int64) (digits map[string]Digits, err error) {
 			case kind == catalog.Date:
 				_, err = unixDay(v.Ints[row])
 			case kind == catalog.Timestamp:
-				_, _, err = unixTime(v.Ints[row])
+				_, _, err = timelines[i].instant(v.Ints[row])
 			default:
 				var n numeric
 				if n, err = readNumeric(v.Bytes[row]); err == nil {
@@ -92,8 +93,8 @@ func Survey(r io.ReaderAt, size int64) (digits map[string]Digits, err error) {
 }
 
 // Rewrite writes the rows in the first size bytes of a file as standard Parquet,
-// with those of the table's columns that the file has.
-func Rewrite(w io.Writer, r io.ReaderAt, size int64, table []catalog.Column) (err error) {
+// with those of the table's columns that the file has. Servers in zone show its timestamps as HAWQ did.
+func Rewrite(w io.Writer, r io.ReaderAt, size int64, table []catalog.Column, zone *time.Location) (err error) {
 	defer input.Catch(&err)
 	s := open(r, size)
 	var wanted []int
@@ -108,7 +109,7 @@ func Rewrite(w io.Writer, r io.ReaderAt, size int64, table []catalog.Column) (er
 			return err
 		}
 		var node library.Node
-		if node, encoders[at] = newEncoder(columnTypes[s.columns[at].Type].hive, t); node == nil {
+		if node, encoders[at] = newEncoder(s.columns[at], t, zone); node == nil {
 			return fmt.Errorf("column %q cannot be converted from %s to %s", column.Name, s.columns[at].Type, column.Type)
 		}
 		if node.Type().Kind() != library.FixedLenByteArray {
@@ -119,7 +120,9 @@ func Rewrite(w io.Writer, r io.ReaderAt, size int64, table []catalog.Column) (er
 	}
 	// Hive 2 reads only the first version of pages, and Spark only these encodings.
 	writer := library.NewGenericWriter[any](w, library.NewSchema("hive_schema", schema), library.DataPageVersion(1),
-		library.Compression(&library.Snappy), library.DefaultEncoding(&library.Plain))
+		library.Compression(&library.Snappy), library.DefaultEncoding(&library.Plain),
+		// Spark takes INT96 for instants. Hive does so only from a writer whose name starts like this.
+		library.CreatedBy("parquet-mr-compatible-skep", "1", "hawq"), library.KeyValueMetadata("writer.time.zone", zone.String()))
 	var values []library.Value
 	s.each(wanted, func(column int, v *rows.Vector) error {
 		values = values[:0]
@@ -166,13 +169,13 @@ func (g orderedGroup) Fields() []library.Field {
 
 type encoder func(v *rows.Vector, row int) (library.Value, error)
 
-// newEncoder writes values of a kind as Hive does. Only a decimal takes its type from the table.
-func newEncoder(kind catalog.TypeKind, table catalog.Type) (library.Node, encoder) {
+// newEncoder writes values of a column as Hive does. Only a decimal takes its type from the table.
+func newEncoder(column catalog.Column, table catalog.Type, zone *time.Location) (library.Node, encoder) {
 	plain := func(node library.Node, value func(*rows.Vector, int) library.Value) (library.Node, encoder) {
 		return node, func(v *rows.Vector, row int) (library.Value, error) { return value(v, row), nil }
 	}
 	bytes := func(v *rows.Vector, row int) library.Value { return library.ByteArrayValue(v.Bytes[row]) }
-	switch kind {
+	switch kind := columnTypes[column.Type].hive; kind {
 	case catalog.Boolean:
 		return plain(library.Leaf(library.BooleanType), func(v *rows.Vector, row int) library.Value { return library.BooleanValue(v.Ints[row] != 0) })
 	case catalog.SmallInt, catalog.Int:
@@ -194,7 +197,7 @@ func newEncoder(kind catalog.TypeKind, table catalog.Type) (library.Node, encode
 			return library.Int32Value(int32(day)), err
 		}
 	case catalog.Timestamp:
-		return library.Leaf(library.Int96Type), encodeTimestamp
+		return library.Leaf(library.Int96Type), newTimeline(column, zone).encode
 	case catalog.Decimal:
 		if table.Kind == catalog.Decimal {
 			return decimalEncoder(table)
@@ -204,10 +207,10 @@ func newEncoder(kind catalog.TypeKind, table catalog.Type) (library.Node, encode
 	return nil, nil
 }
 
-// encodeTimestamp writes INT96, the one form that Hive 2 reads.
-func encodeTimestamp(v *rows.Vector, row int) (library.Value, error) {
+// encode writes INT96, the one form that Hive 2 reads.
+func (t *timeline) encode(v *rows.Vector, row int) (library.Value, error) {
 	const julianDayOf1970 = 2440588
-	day, nanos, err := unixTime(v.Ints[row])
+	day, nanos, err := t.instant(v.Ints[row])
 	return library.Int96Value(deprecated.Int96{uint32(nanos), uint32(nanos >> 32), uint32(day + julianDayOf1970)}), err
 }
 

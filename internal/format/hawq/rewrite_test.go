@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"skep/internal/catalog"
+	"skep/internal/format/clock"
 	"skep/internal/format/hawq/hawqtest"
 	"skep/internal/format/input"
 	"skep/internal/format/parquet"
@@ -20,18 +21,22 @@ import (
 )
 
 // rewritten returns the types and the rows of a file's new form.
-func rewritten(file []byte, columns ...string) (lines []string, err error) {
+func rewritten(file []byte, columns ...string) ([]string, error) {
+	return rewrittenIn(time.UTC, file, columns...)
+}
+
+func rewrittenIn(zone *time.Location, file []byte, columns ...string) (lines []string, err error) {
 	var table []catalog.Column
 	for _, column := range columns {
 		name, kind, _ := strings.Cut(column, " ")
 		table = append(table, catalog.Column{Name: name, Type: kind})
 	}
 	var out bytes.Buffer
-	if err := Rewrite(&out, bytes.NewReader(file), int64(len(file)), table); err != nil {
+	if err := Rewrite(&out, bytes.NewReader(file), int64(len(file)), table, zone); err != nil {
 		return nil, err
 	}
 	in := input.Bytes{ReaderAt: bytes.NewReader(out.Bytes()), Size: int64(out.Len())}
-	f := parquet.Open(in, time.UTC)
+	f := parquet.Open(in, zone)
 	lines = []string{catalog.Type{Kind: catalog.Struct, Fields: f.Fields()}.String()}
 	var all []int
 	for i := range f.Fields() {
@@ -77,7 +82,7 @@ func TestRewriteOfHAWQsTableOfAllTypes(t *testing.T) {
 		}
 	}
 	// It has dates of 4713 BC.
-	if _, err := Survey(bytes.NewReader(file), int64(len(file))); err == nil || !strings.Contains(err.Error(), `column "c11": a date is infinite, before 1582`) {
+	if _, err := Survey(bytes.NewReader(file), int64(len(file)), time.UTC); err == nil || !strings.Contains(err.Error(), `column "c11": a date is infinite, before 1582`) {
 		t.Errorf("got %v", err)
 	}
 	if lines, err := rewritten(sample(t, "gpseg1/16385/179545/180001.1"), "c0 date"); err != nil || !slices.Equal(lines[1:], []string{"2014-03-02", "4277-12-31"}) {
@@ -92,11 +97,26 @@ func TestRewriteKeepsValuesAndTheTablesOrder(t *testing.T) {
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if digits, err := Survey(bytes.NewReader(file), int64(len(file))); err != nil || digits["c"] != (Digits{5, 1, 2}) {
+	if digits, err := Survey(bytes.NewReader(file), int64(len(file)), time.UTC); err != nil || digits["c"] != (Digits{5, 1, 2}) {
 		t.Errorf("got %v, %v", digits, err)
 	}
 	for value, want := range map[string]string{"1.005": "does not fit decimal(4,2)", "100": "does not fit decimal(4,2)", "NaN": "is NaN"} {
 		if _, err := rewritten(hawqtest.File(t, "c numeric", value), "c decimal(4,2)"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", value, err)
+		}
+	}
+}
+
+func TestTimestampsKeepTheirClockOrAreRefused(t *testing.T) {
+	zone := clock.Zone("Europe/Berlin")
+	for _, value := range []string{"2020-07-01 00:30:00.000001", "2020-10-25 02:30:00", "1969-12-31 23:59:59.5", "1900-01-01 00:00:00", "9999-12-31 23:59:59"} {
+		if got, err := rewrittenIn(zone, hawqtest.File(t, "a timestamp", value), "a timestamp"); err != nil || got[1] != value {
+			t.Errorf("%s: got %q, %v", value, got, err)
+		}
+	}
+	for _, value := range []string{"2020-03-29 02:30:00", "1800-01-01 00:00:00"} {
+		file := hawqtest.File(t, "a timestamp", value)
+		if _, err := Survey(bytes.NewReader(file), int64(len(file)), zone); err == nil || !strings.Contains(err.Error(), value+" as another time in Europe/Berlin") {
 			t.Errorf("%s: got %v", value, err)
 		}
 	}
@@ -128,7 +148,7 @@ func TestDamagedLengthsAllocateLittle(t *testing.T) {
 		copy(damaged[at:], "\xfe\xff\xff\xff\x07")
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, surveyed := Survey(bytes.NewReader(damaged), int64(len(damaged)))
+		_, surveyed := Survey(bytes.NewReader(damaged), int64(len(damaged)), time.UTC)
 		_, err := rewritten(damaged, "a date", "c decimal(9,2)", "d string")
 		runtime.ReadMemStats(&after)
 		if used := after.TotalAlloc - before.TotalAlloc; used > 32<<20 {
@@ -140,7 +160,7 @@ func TestDamagedLengthsAllocateLittle(t *testing.T) {
 func FuzzRewrite(f *testing.F) {
 	f.Add(hawqtest.File(f, "a date, b timestamp, c numeric", "2020-01-01|2020-01-01 00:00:01|1.5", "||"))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		digits, err := Survey(bytes.NewReader(file), int64(len(file)))
+		digits, err := Survey(bytes.NewReader(file), int64(len(file)), time.UTC)
 		if err != nil {
 			return
 		}

@@ -51,6 +51,11 @@ func FileColumns(schema string) []catalog.Column {
 	return columns
 }
 
+// HasTimestamps reports whether one of HAWQ's own files with these columns needs a time zone.
+func HasTimestamps(columns []catalog.Column) bool {
+	return slices.ContainsFunc(columns, func(c catalog.Column) bool { return columnTypes[c.Type].hive == catalog.Timestamp })
+}
+
 // Misread returns those columns of one of HAWQ's own files that Hive would misread.
 func Misread(columns []catalog.Column) []catalog.Column {
 	return slices.DeleteFunc(slices.Clone(columns), func(c catalog.Column) bool {

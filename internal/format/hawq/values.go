@@ -4,7 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"time"
 
+	"skep/internal/catalog"
+	"skep/internal/format/clock"
 	"skep/internal/rows"
 )
 
@@ -26,11 +29,32 @@ func unixDay(day int64) (int64, error) {
 	return day, nil
 }
 
-// unixTime turns HAWQ's timestamp into days since 1970 and nanoseconds of the day.
-func unixTime(micros int64) (day, nanos int64, err error) {
+// timeline turns the timestamps of one column into instants.
+type timeline struct {
+	// today and oldJava are how readers make wall clocks of them. Without a zone, the column holds instants.
+	today, oldJava clock.Rules
+}
+
+func newTimeline(column catalog.Column, zone *time.Location) *timeline {
+	if column.Type == "timestamptz" || zone == time.UTC {
+		return &timeline{}
+	}
+	return &timeline{clock.Rules{Zone: zone}, clock.Rules{Zone: zone, OldJava: true}}
+}
+
+// instant returns days since 1970 and nanoseconds of the day, in UTC.
+func (t *timeline) instant(micros int64) (day, nanos int64, err error) {
 	day, micros = rows.FloorDiv(micros, microsPerDay)
-	day, err = unixDay(day)
-	return day, micros * 1000, err
+	if day, err = unixDay(day); err != nil || t.today.Zone == nil {
+		return day, micros * 1000, err
+	}
+	wall := day*rows.SecondsPerDay + micros/1e6
+	at := clock.Instant(wall, t.today.Zone)
+	if t.today.Wall(at) != wall || t.oldJava.Wall(at) != wall {
+		return 0, 0, fmt.Errorf("Hive or Spark would show %s as another time in %s, whose clocks skipped it or had no standard yet", time.Unix(wall, 0).UTC().Format(time.DateTime), t.today.Zone)
+	}
+	day, seconds := rows.FloorDiv(at, rows.SecondsPerDay)
+	return day, seconds*1e9 + micros%1e6*1000, nil
 }
 
 // numeric is PostgreSQL 8's packed decimal.

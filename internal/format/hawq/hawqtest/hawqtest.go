@@ -22,7 +22,7 @@ func File(t testing.TB, columns string, rows ...string) []byte {
 	var types []string
 	for column := range strings.SplitSeq(columns, ", ") {
 		name, kind, _ := strings.Cut(column, " ")
-		stored := map[string]parquet.Type{"int2": parquet.Int32Type, "int4": parquet.Int32Type, "date": parquet.Int32Type, "timestamp": parquet.Int64Type}[kind]
+		stored := map[string]parquet.Type{"int2": parquet.Int32Type, "int4": parquet.Int32Type, "date": parquet.Int32Type, "timestamp": parquet.Int64Type, "timestamptz": parquet.Int64Type}[kind]
 		if stored == nil {
 			stored = parquet.ByteArrayType
 		}
@@ -56,7 +56,7 @@ func value(t testing.TB, kind, text string) parquet.Value {
 	case "int2", "int4":
 		n, _ := strconv.ParseInt(text, 10, 32)
 		return parquet.Int32Value(int32(n))
-	case "date", "timestamp":
+	case "date", "timestamp", "timestamptz":
 		at, err := time.Parse(time.DateTime[:min(len(text), len(time.DateTime))], text)
 		if err != nil {
 			t.Fatal(err)
