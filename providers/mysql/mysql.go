@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -25,6 +26,10 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 	config, err := configure(u)
 	if err != nil {
 		return nil, err
+	}
+	mayLoadFiles, err := strconv.ParseBool(cmp.Or(u.Query().Get("local_infile"), "true"))
+	if err != nil {
+		return nil, errors.New("local_infile must be true or false")
 	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -61,7 +66,7 @@ func Open(u *url.URL) (*sqltarget.Target, error) {
 		}
 		d.Catalog, d.DDL, d.Load = server.catalog(), ddl{sqltarget.Standard{Quote: quote}, server.collation}, insert.load
 		d.Swap = server.swapper
-		if infile && u.Query().Get("local_infile") != "false" {
+		if infile && mayLoadFiles {
 			d.Load = loadData.load
 		}
 		return nil

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
+	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"skep/providers"
@@ -65,17 +68,35 @@ func exact(column string, c sqltarget.Capacity) string {
 }
 
 func jdbc(config *pgx.ConnConfig, given url.Values) providers.JDBC {
-	settings := url.Values{"reWriteBatchedInserts": {"true"}, "stringtype": {"unspecified"}}
-	for _, name := range []string{"sslmode", "sslrootcert"} {
-		if given.Has(name) {
-			settings[name] = given[name]
-		}
+	settings := url.Values{"reWriteBatchedInserts": {"true"}, "stringtype": {"unspecified"}, "sslmode": {sslMode(config)}}
+	if authority := cmp.Or(given.Get("sslrootcert"), os.Getenv("PGSSLROOTCERT")); authority != "" {
+		settings.Set("sslrootcert", authority)
 	}
 	address := url.URL{
 		Scheme: "jdbc:postgresql", Host: net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))),
 		Path: "/" + config.Database, RawQuery: settings.Encode(),
 	}
 	return providers.JDBC{URL: address.String(), User: config.User, Password: config.Password}
+}
+
+// sslMode names the mode in force, which may come from the URL, the environment or a service file.
+func sslMode(config *pgx.ConnConfig) string {
+	falls := func(toTLS bool) bool {
+		return slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return (f.TLSConfig != nil) == toTLS })
+	}
+	switch tls := config.TLSConfig; {
+	case tls == nil && falls(true):
+		return "allow"
+	case tls == nil:
+		return "disable"
+	case !tls.InsecureSkipVerify:
+		return "verify-full"
+	case tls.VerifyPeerCertificate != nil:
+		return "verify-ca"
+	case falls(false):
+		return "prefer"
+	}
+	return "require"
 }
 
 // relation finds a table's number from a schema and a name.

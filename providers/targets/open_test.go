@@ -61,6 +61,14 @@ func TestAWrongPasswordIsRefusedAndNotShown(t *testing.T) {
 	})
 }
 
+func TestAMistypedSettingOfMySQLIsRefused(t *testing.T) {
+	for _, setting := range []string{"local_infile=no", "tls=required", "ssl=true"} {
+		if _, err := targets.Open("mysql://" + hangUp(t) + "/x?" + setting); err == nil {
+			t.Errorf("%s is taken", setting)
+		}
+	}
+}
+
 func TestOnlyUnprovenProductsAreExperimental(t *testing.T) {
 	for url, want := range map[string]string{
 		"sqlite:x": "SQLite false", "postgres://127.0.0.1/x": "PostgreSQL false", "mysql://127.0.0.1/x": "MySQL false",
