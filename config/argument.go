@@ -48,6 +48,8 @@ func (b *body) marked(name string, want cty.Type) (cty.Value, bool) {
 	}
 	converted, err := convert.Convert(value, want)
 	switch {
+	case err != nil && want.IsListType() && value.Type().IsPrimitiveType():
+		b.invalid(name, "It takes a list, even of one item: write %s = [ … ].", name)
 	case err != nil && value.ContainsMarked():
 		b.invalid(name, "It must be of type %s.", want.FriendlyName())
 	case err != nil:

@@ -23,6 +23,9 @@ func nested(name string, lines ...string) string {
 // Each mistake gives one error, at its place, with the way out.
 func TestMistakes(t *testing.T) {
 	const day = "partition_key \"day\" { type = \"date\" }\n"
+	export := func(line string) string {
+		return nested(`export "e"`, line, `from = "d.t"`, "to = target.t") + "\ntarget \"t\" { url = \"sqlite:t\" }"
+	}
 	for _, c := range []struct{ text, at, want string }{
 		{`tabel "d" "t" {}`, "1:1", `Did you mean "table"?`},
 		{`table "t" {}`, "1:1", `table "DATABASE" "NAME"`},
@@ -96,6 +99,9 @@ func TestMistakes(t *testing.T) {
 		{"cluster \"b\" { metastore = \"h:1\" }", "1:27", "thrift://"},
 		{"cluster \"b\" { conf_dir = \"x\" }\ndatabase \"d\" {}", "2:1", "default = true"},
 		{"database \"d\" {\ncomment = \"a\"\n", "1:14", "Unclosed"},
+		{inTable(`unique { columns = "id" }`), "2:20", "columns = [ … ]"},
+		{export(`where = "WHERE id > 0"`), "2:9", "only the condition"},
+		{export(`lifecycle { ignore_changes = all }`), "2:30", "no effect"},
 		{`moved {}`, "1:1", "set renamed_from"},
 		{inTable(`comment = 2026-01-01`), "2:1", "Date without quotes"},
 		{inTable(`comment = log(-1, 2)`), "2:11", "no result for these arguments"},

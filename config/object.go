@@ -34,6 +34,9 @@ func (b *body) common() Block {
 	b.block("lifecycle", func(b *body) {
 		block.PreventDestroy = b.flag("prevent_destroy", false)
 		block.IgnoreChanges = b.ignored()
+		if owner := b.node.typeName; len(block.IgnoreChanges) > 0 && (owner == "mirror" || owner == "export") {
+			b.invalid("ignore_changes", "It has no effect in this %s block, which always follows its source. Remove it.", owner)
+		}
 	})
 	return block
 }

@@ -11,7 +11,7 @@ import (
 
 // CheckPart says why text cannot be a query or a condition within one statement, or returns nil.
 func CheckPart(text string) error {
-	if !strings.Contains(text, ";") && !createFirst.MatchString(text) {
+	if !strings.Contains(text, ";") && !wrongStart.MatchString(text) {
 		return nil
 	}
 	all := tokenize(text)
@@ -20,12 +20,14 @@ func CheckPart(text string) error {
 		return errors.New("It has a semicolon that is not at its very end. Write one statement, without one")
 	case all.at(0).is("create") && all.at(1).is("view", "or"):
 		return errors.New("It starts with CREATE VIEW. Keep only the query after AS")
+	case all.at(0).is("where"):
+		return errors.New("It starts with WHERE. Keep only the condition after that word")
 	}
 	return nil
 }
 
 var (
-	createFirst = regexp.MustCompile(`(?i)^\s*create\s`)
+	wrongStart = regexp.MustCompile(`(?i)^\s*(create|where)\s`)
 	// In a literal, each of these means the same with and without a backslash before it.
 	literalEscapes = strings.NewReplacer(`\\`, `\\`, `\;`, `\073`, ";", `\073`, "\\\n", `\n`, "\n", `\n`, "${", `$\173`)
 	commentMarks   = strings.NewReplacer(";", ",", "${", "$ {")

@@ -18,6 +18,16 @@ import (
 	"skep/plan"
 )
 
+func TestDriftTellsAViewFromADatabaseCalledView(t *testing.T) {
+	for address, want := range map[string]string{
+		"view.d.t": "view", `module.m["a.b"].module.n.view.d.t`: "view", "table.view.t": "table", `module.view.table.d.t[".view."]`: "table",
+	} {
+		if got := driftBlock(plan.Drift{Address: address, Key: plan.Key{Kind: plan.TableKind}}); got != want {
+			t.Errorf("%s is a %s", address, got)
+		}
+	}
+}
+
 func TestSummaryLines(t *testing.T) {
 	for want, p := range map[string]*plan.Plan{
 		"No changes. Your infrastructure matches the configuration.": applying(),
