@@ -134,6 +134,19 @@ func TestErrorsComeAtOnceWithTheirLines(t *testing.T) {
 		`a.hcl:8:16 database "e" { b = 1 }`, "b.hcl:2:3   nope {}"})
 }
 
+func TestErrorsQuoteNoLineWithAPassword(t *testing.T) {
+	for _, text := range []string{
+		nested(`target "t"`, `ulr = "postgres://me:hunter2@db/x"`), nested(`cluster "d"`, `password = "hunter2",`),
+		inTable(`properties = { "dbcp.password" = "hunter2", numRows = 1 }`),
+	} {
+		for _, d := range refused(t, Inputs{}, "main.hcl", text, "z.hcl", remote) {
+			if strings.Contains(d.Snippet+d.Detail, "hunter2") {
+				t.Errorf("%v quotes %s", d, d.Snippet)
+			}
+		}
+	}
+}
+
 func TestAnEmptyFolderIsNoConfiguration(t *testing.T) {
 	equal(t, refused(t, Inputs{})[0].Summary, "No configuration files")
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"skep/internal/catalog"
 )
 
 const undeclaredSummary = "Reference to something undeclared"
@@ -141,10 +143,19 @@ func (r *reporter) diagnostics() Diagnostics {
 }
 
 func (r *reporter) mayShow(at Range, line string) bool {
-	return len(line) <= maxSnippet && !r.holdsSecret(line) && !strings.Contains(line, "sensitive(") &&
+	return len(line) <= maxSnippet && !r.holdsSecret(line) && !strings.Contains(line, "sensitive(") && !spellsCredential(line) &&
 		!slices.ContainsFunc(r.private, func(p hcl.Range) bool {
 			return p.Filename == at.File && p.Start.Line <= at.Line && at.Line <= p.End.Line
 		})
+}
+
+var textAssignment = regexp.MustCompile(`([\w.-]+)"?\s*[=:]\s*"([^"]*)`)
+
+// spellsCredential finds one in a line that could not be decoded, or that is not marked as secret.
+func spellsCredential(line string) bool {
+	return slices.ContainsFunc(textAssignment.FindAllStringSubmatch(line, -1), func(parts []string) bool {
+		return catalog.LooksLikeCredential(parts[1], parts[2])
+	})
 }
 
 func plainRange(r hcl.Range) Range {
