@@ -155,7 +155,7 @@ func TestBadLoadWithSnapshots(t *testing.T) {
 
 func TestOpenFilesAndACLs(t *testing.T) {
 	c := testcluster.Get(t, "hive2")
-	w, storage := newWarehouse(t, c), connect.Storage("")
+	w, storage := newWarehouse(t, c), connect.StorageOf(connect.Settings{})
 	defer storage.Close()
 	log := catalog.Join(w.root, "db/log")
 	c.RunHadoop(t, "dfsadmin", "-allowSnapshot", w.root)

@@ -7,5 +7,5 @@ import (
 )
 
 func TestStorageContract(t *testing.T) {
-	storagetest.Run(t, Storage(""), "file:"+t.TempDir()+"/root")
+	storagetest.Run(t, StorageOf(Settings{}), "file:"+t.TempDir()+"/root")
 }

@@ -17,7 +17,7 @@ import (
 // Were the two to differ, every copy would be read a second time.
 func TestChecksumIsThatOfHDFS(t *testing.T) {
 	c := testcluster.Get(t, "hive4")
-	s, folder := connect.Storage(c.ConfDir), c.Filesystem+"/tmp/"+testcluster.UniqueName("checksum")
+	s, folder := connect.StorageOf(connect.Settings{ConfDir: c.ConfDir}), c.Filesystem+"/tmp/"+testcluster.UniqueName("checksum")
 	defer s.Close()
 	defer func() { _ = s.RemoveAll(context.Background(), folder) }()
 	if err := s.MkdirAll(t.Context(), folder, 0o700); err != nil {

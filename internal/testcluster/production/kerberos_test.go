@@ -26,7 +26,7 @@ func TestMissingTicket(t *testing.T) {
 	if wantError(t, err, "run kinit"); errors.Is(err, providers.ErrNotFound) {
 		t.Error("a missing ticket reads as a missing file")
 	}
-	_, err = connect.Storage("").Stat(t.Context(), "hdfs://"+c.Variants["hdfs-integrity"]+"/")
+	_, err = connect.StorageOf(connect.Settings{}).Stat(t.Context(), "hdfs://"+c.Variants["hdfs-integrity"]+"/")
 	wantError(t, err, "requires Kerberos: set conf_dir")
 }
 
