@@ -70,6 +70,10 @@ func (w swapper) unhindered(ctx context.Context, s sqltarget.Session, live sqlta
 	if err != nil || len(found) > 0 {
 		return false, err
 	}
+	// The transactions on a replica are out of sight, and a reader of changes would miss a rename's rows.
+	if found, err := sqltarget.Query(ctx, s, "SELECT 1 FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"); err != nil || len(found) > 0 {
+		return false, err
+	}
 	return sqltarget.Outlast(ctx, s, "SELECT CONCAT(trx_mysql_thread_id, ' ', trx_started) FROM information_schema.innodb_trx WHERE trx_mysql_thread_id NOT IN (0, CONNECTION_ID())")
 }
 

@@ -10,9 +10,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
 	"os"
@@ -22,31 +20,8 @@ import (
 	"testing"
 	"time"
 
-	"skep/internal/testcluster"
-	"skep/internal/testcluster/launch"
 	"skep/providers"
 )
-
-// tlsPorts is the first port of the SQL servers that are started for TLS alone.
-const tlsPorts = "20010"
-
-// ownServers makes the test's targets those of new servers, and returns their folder.
-func ownServers(t *testing.T) string {
-	shared, err := testcluster.Home()
-	home := t.TempDir()
-	dir := testcluster.SQLHome(home)
-	t.Setenv("SKEP_TESTCLUSTER_HOME", home)
-	t.Cleanup(func() {
-		if err := errors.Join(launch.DownSQL(home, io.Discard), os.RemoveAll(dir)); err != nil {
-			t.Error(err)
-		}
-	})
-	err = errors.Join(err, os.Mkdir(dir, 0o755), os.Symlink(filepath.Join(testcluster.SQLHome(shared), "programs"), filepath.Join(dir, "programs")))
-	if err = errors.Join(err, launch.UpSQL(home, tlsPorts, io.Discard)); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
 
 // certificate writes one that is its own authority, and returns the file. The key is beside it.
 func (w *world) certificate(dir, name, address string) string {
@@ -96,8 +71,7 @@ func (w *world) connects(settings map[string]string) {
 	}
 }
 
-func TestTLS(t *testing.T) {
-	dir := ownServers(t)
+func overTLS(t *testing.T, dir string) {
 	on(t, []string{"mariadb"}, func(w *world) {
 		w.connects(map[string]string{"": "", "tls=true": "does not support TLS", "tls=skip-verify": "does not support TLS"})
 	})

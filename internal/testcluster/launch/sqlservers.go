@@ -72,7 +72,8 @@ var sqlFiles = map[string]string{
 }
 
 // UpSQL installs PostgreSQL and MySQL if they are missing, and starts the SQL servers that are not running.
-func UpSQL(home, firstPort string, out io.Writer) error {
+// The options are more for MySQL and MariaDB.
+func UpSQL(home, firstPort string, out io.Writer, options ...string) error {
 	dir := testcluster.SQLHome(home)
 	lock, err := lockHome(dir)
 	if err != nil {
@@ -96,6 +97,9 @@ func UpSQL(home, firstPort string, out io.Writer) error {
 		}
 	}
 	for _, s := range sqlServers(dir, first) {
+		if filepath.Base(string(s.process)) != "postgres" {
+			s.serve = append(s.serve, options...)
+		}
 		if err := s.up(); err != nil {
 			return fmt.Errorf("%s: %w", filepath.Base(string(s.process)), err)
 		}
