@@ -27,3 +27,17 @@ func FindPartitions(ctx context.Context, s Storage, folder string, keys []catalo
 	slices.SortFunc(found, func(a, b *catalog.Partition) int { return strings.Compare(a.Storage.Location, b.Storage.Location) })
 	return found, err
 }
+
+// PartitionFolders returns the canonical locations of the named partitions. A folder that was
+// found may be among them under another name, as month=01 for month=1, and must not be read twice.
+func PartitionFolders(ctx context.Context, m Metastore, table catalog.Name, names []string) (map[string]bool, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	partitions, err := m.Partitions(ctx, table, names)
+	folders := make(map[string]bool, len(partitions))
+	for _, p := range partitions {
+		folders[catalog.CanonicalLocation(p.Storage.Location)] = true
+	}
+	return folders, err
+}

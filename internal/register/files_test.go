@@ -165,3 +165,29 @@ func TestFilesUnderATableThatExists(t *testing.T) {
 	w.configure(filesBlock + "table \"$DB\" \"t\" {\n column \"id\" { type = \"int\" }\n}")
 	w.refuses("table.$DB.t declares")
 }
+
+// addPartitionAt adds one whose folder is not named after it.
+func (w *world) addPartitionAt(table, value, folder string) {
+	p := &catalog.Partition{Values: []string{value}, Storage: w.table(table).Storage}
+	p.Storage.Location = w.path(folder)
+	w.check(w.Metastore.AddPartitions(w.t.Context(), w.name(table), []*catalog.Partition{p}))
+}
+
+func TestAFolderBecomesOnlyOnePartition(t *testing.T) {
+	w := embedded(t)
+	w.put("in/month=01/a", ids(1))
+	w.put("in/month=02/a", ids(2))
+	w.create("t", func(t *catalog.Table) { t.Storage.Location = w.path("in") }, "id int", "month int key")
+	w.addPartitionAt("t", "1", "in/month=01")
+	w.configure(filesBlock)
+	w.roundTrip(func(string) { w.wantRows("t", "1|1", "2|2") })
+
+	w.configure("table \"$DB\" \"t\" {\n format = \"parquet\"\n location = \"$ROOT/in\"\n discover_partitions = true\n" +
+		" column \"id\" { type = \"int\" }\n partition_key \"month\" { type = \"int\" }\n}")
+	w.roundTrip(func(string) { w.wantRows("t", "1|1", "2|2") })
+
+	w.manifest("id int4, month int4", "Files: [], PartitionBy: PARTITION BY list (month), Partitions: ["+
+		w.partition("a", "VALUES('01')", "in/month=01/a")+", "+w.partition("b", "VALUES('02')", "in/month=02/a")+"]")
+	w.register("t", "force")
+	w.refuses("partition month=01 would get file:$ROOT/in/month=01, which is the folder of month=1")
+}

@@ -24,9 +24,10 @@ type load struct {
 	declared *plan.Object
 	// defines: the manifest gives the table its definition.
 	defines bool
-	// partitions are the live ones by name.
-	partitions map[string]*catalog.Partition
-	parts      []*part
+	// partitions are the live ones by name, and partitionAt their names by canonical location.
+	partitions  map[string]*catalog.Partition
+	partitionAt map[string]string
+	parts       []*part
 	// entries are what the folders of parts and files hold, by canonical location.
 	entries map[string]providers.FileInfo
 	// unlisted are the files that a repair takes out.
@@ -185,6 +186,9 @@ func (l *load) keep(ctx context.Context) error {
 	return nil
 }
 
+// dropsUnlisted reports whether the table loses the partitions that the manifest lacks.
+func (l *load) dropsUnlisted() bool { return l.defines || l.Block.Manifest.Mode == config.Repair }
+
 func (l *load) wantedPartitions() (wanted []plan.WantedPartition) {
 	listed := map[string]bool{}
 	for _, part := range l.parts {
@@ -202,7 +206,7 @@ func (l *load) wantedPartitions() (wanted []plan.WantedPartition) {
 	}
 	// Those that force drops are empty, or their files would have had to be listed.
 	for name, partition := range l.partitions {
-		if !listed[name] && (l.defines || l.Block.Manifest.Mode == config.Repair) {
+		if !listed[name] && l.dropsUnlisted() {
 			wanted = append(wanted, plan.WantedPartition{Partition: partition, Absent: true, KeepFiles: true})
 		}
 	}

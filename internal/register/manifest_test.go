@@ -259,6 +259,44 @@ func TestASavedPlanStopsIfTheFilesHaveChanged(t *testing.T) {
 	}
 }
 
+// openWith starts a run whose metastore is wrapped.
+func (w *world) openWith(wrap func(providers.Metastore) providers.Metastore) *run.Run {
+	cfg, _ := config.Load(w.Dir, config.Inputs{})
+	return run.Open(cfg, run.Options{Connect: func(ctx context.Context, block config.Cluster) (*providers.Cluster, error) {
+		cluster, err := connect.Cluster(ctx, connect.Settings{Name: block.Name, Metastore: block.Metastore})
+		w.check(err)
+		cluster.Metastore = wrap(cluster.Metastore)
+		return cluster, nil
+	}})
+}
+
+// remade is a metastore in which a job drops and creates a table during the first read of its partitions.
+type remade struct {
+	providers.Metastore
+	asked bool
+}
+
+func (m *remade) AllPartitions(ctx context.Context, table catalog.Name) ([]*catalog.Partition, error) {
+	if !m.asked {
+		m.asked = true
+		return nil, fmt.Errorf("%s table not found", table)
+	}
+	return m.Metastore.AllPartitions(ctx, table)
+}
+
+func TestAnotherTableMayBeRemadeDuringThePlan(t *testing.T) {
+	w := embedded(t)
+	w.create("other", nil, "id int", "k string key")
+	w.put("in/1", ids(1))
+	w.manifest("id int4", w.entries("in/1"))
+	w.register("t", "append")
+	m := &remade{}
+	r := w.openWith(func(real providers.Metastore) providers.Metastore { m.Metastore = real; return m })
+	_, err := r.Plan(t.Context(), run.Request{Command: plan.Apply})
+	w.check(errors.Join(err, r.Close()))
+	w.equal(m.asked, true)
+}
+
 // noPartitions is a metastore that fails after the files have moved and the table is there.
 type noPartitions struct{ providers.Metastore }
 
@@ -274,13 +312,7 @@ func TestAFailureMidwayPutsTheFilesBack(t *testing.T) {
 		w.partition("a", "VALUES('a')", "in/1/1")+", "+w.partition("b", "VALUES('b')", "in/2/1")+"]")
 	w.register("t", "append")
 	before := w.picture()
-	cfg, _ := config.Load(w.Dir, config.Inputs{})
-	r := run.Open(cfg, run.Options{Connect: func(ctx context.Context, block config.Cluster) (*providers.Cluster, error) {
-		cluster, err := connect.Cluster(ctx, connect.Settings{Name: block.Name, Metastore: block.Metastore})
-		w.check(err)
-		cluster.Metastore = noPartitions{cluster.Metastore}
-		return cluster, nil
-	}})
+	r := w.openWith(func(m providers.Metastore) providers.Metastore { return noPartitions{m} })
 	w.check(r.Lock(t.Context()))
 	p, err := r.Plan(t.Context(), run.Request{Command: plan.Apply})
 	w.check(err)
@@ -303,4 +335,29 @@ func TestExtractRefusesWhatFilesCannotBringBack(t *testing.T) {
 		w.says(output, want)
 		w.equal(status, 1)
 	}
+}
+
+func TestAppendTakesNoFileOutOfAnotherPartition(t *testing.T) {
+	w := embedded(t)
+	w.create("t", nil, "id int", "k string key")
+	w.put("elsewhere/1", ids(1))
+	w.addPartitionAt("t", "a", "elsewhere")
+	w.manifest("id int4, k text", "Files: [], PartitionBy: PARTITION BY list (k), Partitions: ["+w.partition("b", "VALUES('b')", "elsewhere/1")+"]")
+	w.register("t", "append")
+	w.refuses("$ROOT/elsewhere/1 is already under the table's folder")
+}
+
+func TestARollbackForgetsCountsOfTheFilesThatItTakesOut(t *testing.T) {
+	w := embedded(t)
+	w.create("t", nil, "id int")
+	w.put("in/1", ids(1))
+	w.manifest("id int4", w.entries("in/1"))
+	w.register("t", "append")
+	w.roundTrip(func(string) {
+		counted := w.table("t")
+		counted.SetProperty("numRows", "1")
+		counted.SetProperty("spark.sql.statistics.numRows", "1")
+		w.check(w.Metastore.AlterTable(t.Context(), counted.Name, counted))
+	})
+	w.equal(w.table("t").Properties["numRows"]+w.table("t").Properties["spark.sql.statistics.numRows"], "")
 }

@@ -84,11 +84,16 @@ func (l *load) findFile(p *part, f *listedFile) {
 		l.fail(stillWritten, f.Location)
 	case f.info.Size < f.Size:
 		l.fail("%s has %d bytes, and the manifest records %d: copy it again", f.Location, f.info.Size, f.Size)
-	case mode == config.Append && l.live != nil && (f.inside || catalog.Within(f.Location, l.table.Folder())):
+	case mode == config.Append && l.live != nil && l.isInTable(f.Location):
 		l.fail("%s is already under the table's folder, so append cannot add it: use mode = \"force\"", f.Location)
 	case mode == config.Repair && !f.inside:
 		l.fail("%s is not under %s, and repair brings no files in: use mode = \"force\"", f.Location, p.folder)
 	}
+}
+
+func (l *load) isInTable(location string) bool {
+	return catalog.Within(location, l.table.Folder()) ||
+		slices.ContainsFunc(catalog.Ancestry(location), func(folder string) bool { return l.partitionAt[folder] != "" })
 }
 
 // closedFolders are those that must hold nothing but what the manifest lists.

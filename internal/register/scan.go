@@ -35,7 +35,7 @@ func (p *planner) scan(ctx context.Context, root string, live *catalog.Table) (*
 	if err != nil {
 		return nil, err
 	}
-	registered, err := p.partitionNames(ctx, live)
+	registered, err := p.registeredLeaves(ctx, live, leaves)
 	if err != nil {
 		return nil, err
 	}
@@ -63,16 +63,35 @@ func (p *planner) scan(ctx context.Context, root string, live *catalog.Table) (*
 	return s, nil
 }
 
-func (p *planner) partitionNames(ctx context.Context, live *catalog.Table) (map[string]bool, error) {
+// registeredLeaves returns the leaves that are partitions of the table already.
+func (p *planner) registeredLeaves(ctx context.Context, live *catalog.Table, leaves []*leaf) (map[*leaf]bool, error) {
 	if live == nil || len(live.PartitionKeys) == 0 {
 		return nil, nil
 	}
 	names, err := p.Cluster.Metastore.PartitionNames(ctx, live.Name)
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
+	if err != nil {
+		return nil, err
 	}
-	return set, err
+	byName, registered := make(map[string]*leaf, len(leaves)), make(map[*leaf]bool, len(leaves))
+	for _, l := range leaves {
+		byName[catalog.PartitionName(live.PartitionKeys, l.values)] = l
+	}
+	var others []string
+	for _, name := range names {
+		if l := byName[name]; l != nil {
+			registered[l] = true
+		} else {
+			others = append(others, name)
+		}
+	}
+	if len(registered) == len(leaves) {
+		return registered, nil
+	}
+	taken, err := providers.PartitionFolders(ctx, p.Cluster.Metastore, live.Name, others)
+	for _, l := range leaves {
+		registered[l] = registered[l] || taken[catalog.CanonicalLocation(l.Location)]
+	}
+	return registered, err
 }
 
 func (p *planner) listLeaves(ctx context.Context, leaves []*leaf) error {
@@ -154,7 +173,7 @@ func (p *planner) refuseData(ctx context.Context, entry providers.FileInfo, why 
 }
 
 // changedLeaves adds the new partitions, and returns the folders whose files may be new.
-func (p *planner) changedLeaves(s *folderScan, leaves []*leaf, registered map[string]bool, seen *ledger) []*leaf {
+func (p *planner) changedLeaves(s *folderScan, leaves []*leaf, registered map[*leaf]bool, seen *ledger) []*leaf {
 	var old ledger
 	folders := make(map[string]string, len(leaves))
 	for _, l := range leaves {
@@ -163,7 +182,7 @@ func (p *planner) changedLeaves(s *folderScan, leaves []*leaf, registered map[st
 			p.fail("%s and %s are both partition %s: move the files into one of them", other, l.Location, name)
 		}
 		folders[name] = l.Location
-		if s.ledger.add(l.FileInfo); registered[name] {
+		if s.ledger.add(l.FileInfo); registered[l] {
 			old.add(l.FileInfo)
 			continue
 		}

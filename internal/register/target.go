@@ -50,7 +50,10 @@ func (l *load) findTable(ctx context.Context) error {
 		return nil
 	}
 	partitions, err := providers.AllPartitions(ctx, l.Cluster.Metastore, l.live)
-	l.partitions = catalog.PartitionsByName(l.live.PartitionKeys, partitions)
+	l.partitions, l.partitionAt = catalog.PartitionsByName(l.live.PartitionKeys, partitions), map[string]string{}
+	for name, partition := range l.partitions {
+		l.partitionAt[catalog.CanonicalLocation(partition.Storage.Location)] = name
+	}
 	return err
 }
 
@@ -188,6 +191,9 @@ func (l *load) findParts(context.Context) error {
 			p.folder = live.Storage.Location
 		} else {
 			p.folder, p.isNew = l.newFolder(p), true
+			if other := l.partitionAt[catalog.CanonicalLocation(p.folder)]; other != "" && !l.dropsUnlisted() {
+				l.fail("partition %s would get %s, which is the folder of %s, so its rows would be read twice: name it as the table does", p.name, p.folder, other)
+			}
 		}
 		l.parts = append(l.parts, p)
 	}

@@ -1,7 +1,9 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"skep/internal/catalog"
 	"skep/plan"
@@ -32,5 +34,32 @@ func discover(ctx context.Context, c *providers.Cluster, f *findings, o *plan.Ob
 		}
 		o.MorePartitions = append(o.MorePartitions, plan.WantedPartition{Partition: p, AddOnly: true, KeepFiles: true})
 	}
+	return err
+}
+
+// forgetTaken takes back the discovered partitions whose folder one of another name has. known are the wanted ones that exist.
+func forgetTaken(ctx context.Context, m providers.Metastore, o *plan.Object, live *catalog.Table, known map[string]*catalog.Partition) error {
+	folder := cmp.Or(o.Spec.Table.Folder(), live.Folder())
+	// newFolder is "" for a partition that exists.
+	newFolder := func(w plan.WantedPartition) string {
+		name := catalog.PartitionName(o.Spec.Table.PartitionKeys, w.Partition.Values)
+		if _, exists := known[name]; exists || !w.AddOnly {
+			return ""
+		}
+		return catalog.CanonicalLocation(cmp.Or(w.Partition.Storage.Location, catalog.Join(folder, name)))
+	}
+	if !slices.ContainsFunc(o.MorePartitions, func(w plan.WantedPartition) bool { return newFolder(w) != "" }) {
+		return nil
+	}
+	names, err := m.PartitionNames(ctx, live.Name)
+	if err != nil {
+		return err
+	}
+	taken, err := providers.PartitionFolders(ctx, m, live.Name, slices.DeleteFunc(names, func(name string) bool {
+		_, discovered := known[name]
+		_, declared := o.Partitions[name]
+		return discovered && !declared
+	}))
+	o.MorePartitions = slices.DeleteFunc(o.MorePartitions, func(w plan.WantedPartition) bool { return newFolder(w) != "" && taken[newFolder(w)] })
 	return err
 }

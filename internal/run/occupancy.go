@@ -64,6 +64,10 @@ func (r *Run) survey(ctx context.Context, c *providers.Cluster) (*occupancy, err
 	if err == nil {
 		err = providers.EachAtMost(ctx, r.options.Parallelism, partitioned, func(ctx context.Context, _ int, t *catalog.Table) error {
 			partitions, err := providers.AllPartitions(ctx, c.Metastore, t)
+			if err != nil {
+				// The read fails if a job drops the table and creates it again meanwhile.
+				partitions, err = providers.AllPartitions(ctx, c.Metastore, t)
+			}
 			mutex.Lock()
 			defer mutex.Unlock()
 			for _, p := range partitions {

@@ -200,6 +200,11 @@ func (r *Run) readDetails(ctx context.Context, f *findings, o *plan.Object) erro
 			return fmt.Errorf("reading the partitions of %s: %w", key, err)
 		}
 	}
+	if o.Discover {
+		if err := forgetTaken(ctx, c.Metastore, o, image.Table, partitions); failed(err) {
+			return fmt.Errorf("%s: discovering partitions: %w", o.Address, err)
+		}
+	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.Partitions[key] = partitions
