@@ -136,7 +136,7 @@ func (s *Storage) Remove(_ context.Context, location string) error {
 	return flushRemoval(path)
 }
 
-func (s *Storage) RemoveAll(_ context.Context, location string) error {
+func (s *Storage) RemoveAll(ctx context.Context, location string) error {
 	path, err := pathOf(location)
 	if err != nil {
 		return err
@@ -144,10 +144,34 @@ func (s *Storage) RemoveAll(_ context.Context, location string) error {
 	if path == "/" {
 		return fmt.Errorf("remove %s: skep never deletes the root of a file system", location)
 	}
+	// A disk takes deletions side by side several times faster than in turn.
+	if err := providers.Each(ctx, branches(path), func(_ int, branch string) error { return os.RemoveAll(branch) }); err != nil {
+		return err
+	}
 	if err := os.RemoveAll(path); err != nil {
 		return err
 	}
 	return flushRemoval(path)
+}
+
+// branches returns the paths on the first level below a folder that has many. It follows no link.
+func branches(folder string) []string {
+	const many = 16
+	level := []string{folder}
+	for len(level) > 0 && len(level) < many {
+		var next []string
+		for _, path := range level {
+			if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+				continue
+			}
+			entries, _ := os.ReadDir(path) // deleting it reports the same failure
+			for _, entry := range entries {
+				next = append(next, filepath.Join(path, entry.Name()))
+			}
+		}
+		level = next
+	}
+	return level
 }
 
 // change edits an inode durably.
