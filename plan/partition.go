@@ -82,7 +82,10 @@ func newPartition(a *Action, name string, w WantedPartition) PartitionChange {
 	if p.Storage.Format == (catalog.Format{}) {
 		p.Storage = table.Storage.At(p.Storage.Location)
 		p.Storage.Skew.Folders = nil
-		delete(p.Storage.SerdeProperties, catalog.PathProperty)
+		if _, ok := p.Storage.SerdeProperties[catalog.PathProperty]; ok {
+			p.Storage = p.Storage.Clone()
+			delete(p.Storage.SerdeProperties, catalog.PathProperty)
+		}
 	} else if a.Object.Past != nil && a.Base() != nil {
 		p = a.Follow(p)
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -82,18 +81,17 @@ func readSeries[T any](ctx context.Context, s *Store, run Run, path string, head
 	if data, err = decompressor().DecodeAll(data, nil); err != nil {
 		return nil, damaged(path, err)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	err = decoder.Decode(head)
+	first, rest, _ := bytes.Cut(data, []byte("\n"))
+	err = json.Unmarshal(first, head)
 	if err := checkVersion(path, head.Version, err); err != nil {
 		return nil, err
 	}
-	for {
+	for line := range bytes.Lines(rest) {
 		var item T
-		if err := decoder.Decode(&item); errors.Is(err, io.EOF) {
-			return items, nil
-		} else if err != nil {
+		if err := json.Unmarshal(line, &item); err != nil {
 			return nil, damaged(path, err)
 		}
 		items = append(items, item)
 	}
+	return items, nil
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -13,11 +14,11 @@ type Location struct{ Scheme, Authority, Path string }
 // ParseLocation splits scheme://authority/path, scheme:/path or a bare path.
 func ParseLocation(text string) Location {
 	var l Location
-	if scheme, rest, ok := strings.Cut(text, ":/"); ok && scheme != "" && !strings.Contains(scheme, "/") {
-		l.Scheme, text = strings.ToLower(scheme), "/"+rest
+	if scheme, _, ok := strings.Cut(text, ":/"); ok && scheme != "" && !strings.Contains(scheme, "/") {
+		l.Scheme, text = strings.ToLower(scheme), text[len(scheme)+1:]
 		if rest, ok := strings.CutPrefix(text, "//"); ok {
-			l.Authority, text, _ = strings.Cut(rest, "/")
-			text = "/" + text
+			l.Authority, _, _ = strings.Cut(rest, "/")
+			text = cmp.Or(rest[len(l.Authority):], "/")
 		}
 	}
 	if text != "" {

@@ -19,8 +19,8 @@ type Partition struct {
 	Extra      Extra             `json:"extra,omitempty"`
 }
 
-// Clone returns a copy that shares only the columns. A table's partitions mostly
-// have one list of them, which is therefore replaced and never changed in place.
+// Clone returns a copy that shares only the columns and the serde's properties. A table's
+// partitions mostly have those in common, so they are replaced and never changed in place.
 func (p *Partition) Clone() *Partition {
 	c := *p
 	c.Storage = p.Storage.At(p.Storage.Location)

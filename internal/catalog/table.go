@@ -86,14 +86,13 @@ func (t *Table) Clone() *Table {
 
 // Clone returns a copy that shares nothing changeable.
 func (s Storage) Clone() Storage {
-	s.Columns = slices.Clone(s.Columns)
+	s.Columns, s.SerdeProperties = slices.Clone(s.Columns), maps.Clone(s.SerdeProperties)
 	return s.At(s.Location)
 }
 
-// At returns a copy for a partition at that location, which shares only the columns.
+// At returns a copy for a partition at that location, which shares the columns and the serde's properties.
 func (s Storage) At(location string) Storage {
 	s.Location, s.Columns = location, slices.Clip(s.Columns)
-	s.SerdeProperties = maps.Clone(s.SerdeProperties)
 	s.Bucketing.Columns = slices.Clone(s.Bucketing.Columns)
 	s.Bucketing.SortedBy = slices.Clone(s.Bucketing.SortedBy)
 	s.Skew.Columns = slices.Clone(s.Skew.Columns)
@@ -107,6 +106,7 @@ func (s Storage) At(location string) Storage {
 func (s *Storage) Relocate(from, to string) {
 	s.Location = Rebase(s.Location, from, to)
 	if path, ok := s.SerdeProperties[PathProperty]; ok {
+		s.SerdeProperties = maps.Clone(s.SerdeProperties) // other partitions may share them
 		s.SerdeProperties[PathProperty] = Rebase(path, from, to)
 	}
 	for i := range s.Skew.Folders {

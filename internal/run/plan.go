@@ -51,6 +51,11 @@ func (r *Run) Plan(ctx context.Context, request Request) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The actions have the partitions that matter now, and the rest can take much memory.
+	r.found.Partitions, r.knownPartitions = nil, nil
+	for _, o := range layout.Objects {
+		o.MorePartitions = nil
+	}
 	p.ID, p.Lineage, p.Time, p.Goal = rand.Text(), r.state.Lineage, time.Now().UTC(), goal
 	for _, intent := range pending {
 		a := *intent.Action

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,33 +55,42 @@ func checkLostSecrets(a *plan.Action) {
 // leaveOutUnknown has an action do without the secrets that this run was not given, which is a hazard.
 func (v *vault) leaveOutUnknown(a *plan.Action) {
 	unknown := map[string]bool{}
-	leaveOut := func(before, after []map[string]string) {
-		for i, properties := range after {
-			for key, digest := range properties {
-				if !isSealed(digest) {
-					continue
-				} else if _, known := v.reveal(key, digest); known {
-					continue
-				}
-				if unknown[key] = true; before != nil && before[i][key] != "" {
-					properties[key] = before[i][key]
-				} else {
-					delete(properties, key)
-				}
+	// It leaves after as it is, because partitions share their maps.
+	known := func(before, after map[string]string) map[string]string {
+		for key, digest := range after {
+			if !isSealed(digest) {
+				continue
+			} else if _, ok := v.reveal(key, digest); ok {
+				continue
+			}
+			if unknown[key], after = true, maps.Clone(after); before[key] != "" {
+				after[key] = before[key]
+			} else {
+				delete(after, key)
 			}
 		}
+		return after
 	}
-	leaveOut(propertiesOf(a.Before), propertiesOf(a.After))
+	leaveOut := func(before, after *catalog.Partition) {
+		if before = cmp.Or(before, &catalog.Partition{}); after != nil {
+			after.Properties, after.Storage.SerdeProperties = known(before.Properties, after.Properties), known(before.Storage.SerdeProperties, after.Storage.SerdeProperties)
+		}
+	}
+	if before, t := orEmpty(a.Before.Table), a.After.Table; t != nil {
+		t.Properties, t.Storage.SerdeProperties = known(before.Properties, t.Properties), known(before.Storage.SerdeProperties, t.Storage.SerdeProperties)
+	} else if d := a.After.Database; d != nil {
+		d.Properties = known(cmp.Or(a.Before.Database, &catalog.Database{}).Properties, d.Properties)
+	}
 	if a.Remains != nil {
 		for _, p := range a.Remains.Partitions {
-			leaveOut(nil, partitionProperties(p))
+			leaveOut(nil, p)
 		}
 	}
 	for _, change := range a.Partitions {
 		if a.Remains != nil {
-			leaveOut(nil, partitionProperties(change.Before)) // a copy of one of those
+			leaveOut(nil, change.Before) // a copy of one of those
 		}
-		leaveOut(partitionProperties(change.Before), partitionProperties(change.After))
+		leaveOut(change.Before, change.After)
 	}
 	for _, key := range slices.Sorted(maps.Keys(unknown)) {
 		a.Hazards = append(a.Hazards, plan.Hazard{

@@ -140,11 +140,12 @@ func (v *vault) offer(key, digest string) (string, bool) {
 }
 
 func (v *vault) unseal(properties map[string]string) (map[string]string, error) {
-	plain := maps.Clone(properties)
+	plain := properties
 	for key, digest := range properties {
 		if !isSealed(digest) {
 			continue
 		}
+		plain = maps.Clone(plain)
 		var ok bool
 		if plain[key], ok = v.reveal(key, digest); !ok {
 			return nil, fmt.Errorf("skep keeps no secrets, and was not given the value of property %q: set it in a variable such as %ssecret", key, config.EnvPrefix)
