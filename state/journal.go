@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"skep/plan"
 	"skep/providers"
@@ -55,6 +56,9 @@ func (s *Store) Begin(ctx context.Context, state *State, start Start) (*Journal,
 		return nil, err
 	}
 	h.Attempt = Attempt{Number: 1, PlanID: start.PlanID}
+	if start.Checkpoint == nil {
+		h.Attempt.Time = time.Now().UTC()
+	}
 	for _, name := range known {
 		if name.run == h.Run.Number {
 			h.Attempt.Number = name.attempt + 1

@@ -3,6 +3,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -58,10 +59,17 @@ type Run struct {
 	Attempts []Attempt `json:"attempts"`
 }
 
+// Age counts from the last attempt: a run can be resumed long after its checkpoint.
+func (r Run) Age() time.Duration {
+	return time.Since(cmp.Or(r.Attempts[len(r.Attempts)-1].Time, r.Time))
+}
+
 // Attempt is one journal of a run.
 type Attempt struct {
 	Number int    `json:"number"`
 	PlanID string `json:"plan_id,omitempty"`
+	// Time is when it resumed the run.
+	Time time.Time `json:"time,omitzero"`
 	// Entries is how many count. A holder that had lost its lock may have written more.
 	Entries int `json:"entries"`
 }

@@ -217,6 +217,10 @@ func (m fusedMetastore) DropPartitions(ctx context.Context, name catalog.Name, a
 	return inHalves(m.fuse, all, func(some []string) error { return m.Metastore.DropPartitions(ctx, name, some) })
 }
 
+func (m fusedMetastore) Grant(ctx context.Context, on catalog.Name, grants []catalog.Grant) error {
+	return m.pass(other, func() error { return m.Metastore.Grant(ctx, on, grants) })
+}
+
 func (m fusedMetastore) AddConstraint(ctx context.Context, c catalog.Constraint) error {
 	return m.pass(other, func() error { return m.Metastore.AddConstraint(ctx, c) })
 }

@@ -102,7 +102,7 @@ func (r *Run) doomedCheckpoints(olderThan time.Duration, names []string) (map[in
 		doomed[run.Number] = true
 	}
 	for _, run := range r.state.Runs {
-		if len(names) == 0 && run.Name == "" && !run.Collected && time.Since(run.Time) > olderThan {
+		if len(names) == 0 && run.Name == "" && !run.Collected && run.Age() > olderThan {
 			doomed[run.Number] = true
 		}
 	}

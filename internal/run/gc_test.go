@@ -3,6 +3,7 @@ package run_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"skep/internal/catalog"
 	"skep/providers"
@@ -53,4 +54,26 @@ func TestGCKeepsAQuarantineThatATableReads(t *testing.T) {
 	must(t, w.other.Metastore.DropTable(ctx, rescued.Name))
 	w.collectGarbage()
 	w.expectEmptyQuarantine()
+}
+
+func TestGCCountsAgeFromWhenARunWasResumed(t *testing.T) {
+	w := newWorld(t)
+	w.apply(database + table("t", ab, managed))
+	w.load(w.table("t"), "")
+	w.configure(database)
+	if _, err := w.strike(apply, faults["rights revoked"](), 0); err == nil {
+		t.Fatal("the drop was not refused")
+	}
+	between := time.Now()
+	if resumed := w.do(apply); resumed != 2 {
+		t.Fatalf("the drop was done by run %d", resumed)
+	}
+	r := w.open()
+	defer r.Close()
+	_, err := r.History(ctx) // loads the state, so that gc looks at the clock at once
+	must(t, err)
+	garbage, err := r.PlanGC(ctx, time.Since(between), nil)
+	if must(t, err); len(garbage.Checkpoints) != 1 || len(garbage.Items) > 0 {
+		t.Errorf("gc takes %d checkpoints and %v, want only the first checkpoint", len(garbage.Checkpoints), garbage.Items)
+	}
 }

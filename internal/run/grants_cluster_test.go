@@ -78,5 +78,19 @@ func TestGrantsComeBackWithWhatWasDropped(t *testing.T) {
 		w.apply(database)
 		w.do(rollbackTo(first))
 		expect("where the database had been made anew")
+
+		if !isFull() {
+			return
+		}
+		for _, fault := range []string{"refusal", "lost answer", "kill"} {
+			for writes, more := 0, true; more; writes++ {
+				w.configure("")
+				more, _ = w.strike(apply, faults[fault](), writes)
+				later, _ := w.strike(rollbackTo(first), faults[fault](), writes)
+				more = more || later
+				w.do(rollbackTo(first))
+				expect(fmt.Sprint("after a ", fault, " at write ", writes))
+			}
+		}
 	})
 }
