@@ -165,14 +165,24 @@ func TestEveryMissingOrCutFileIsNamed(t *testing.T) {
 			name := store.one(t, pattern)
 			if file := store.MapFS[name]; !cut {
 				delete(store.MapFS, name)
-			} else if file.Data = file.Data[:len(file.Data)/2]; path.Ext(name) == ".dict" || path.Ext(name) == ".deletedelta" {
-				continue // only CarbonData reads these
+			} else if file.Data = file.Data[:len(file.Data)/2]; path.Ext(name) == ".dict" {
+				continue // only CarbonData reads it
 			}
 			table, _, _ := strings.Cut(name, "/")
 			if _, err := Read(store, "/"+table); err == nil || !strings.Contains(err.Error(), "/"+name+" ") || strings.Contains(err.Error(), "\n") {
 				t.Errorf("%s, cut %v: got %v", name, cut, err)
 			}
 		}
+	}
+}
+
+// Before 1.3.1 nothing lists a segment's indexes, so only its data file shows that one is missing.
+func TestAnOldSegmentThatLacksOneOfItsIndexes(t *testing.T) {
+	store := copyOf(t, os.DirFS(shared.Path(t, "carbondata", "store-2017-04", "default")))
+	const second = "t3/Fact/Part0/Segment_0/part-0-1-1.carbondata"
+	store.MapFS[second] = store.MapFS[store.one(t, "t3/Fact/Part0/Segment_0/*.carbondata")]
+	if _, err := Read(store, "/t3"); err == nil || !strings.Contains(err.Error(), second+" is in no index file") {
+		t.Errorf("got %v", err)
 	}
 }
 

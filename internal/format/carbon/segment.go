@@ -34,6 +34,12 @@ type update struct {
 	DeltaFileStamps                                                        []string
 }
 
+// retires reports whether no query reads the file any more.
+func (u update) retires() bool {
+	status := cmp.Or(u.SegmentStatus, u.Status)
+	return status == "Marked for Delete" || status == "Compacted"
+}
+
 // place is a folder in a segment file.
 type place struct {
 	Files, Partitions     []string
@@ -85,10 +91,13 @@ func (r *reader) readSegment(id string, l load) Segment {
 	if l.SegmentFile == "" {
 		folder := r.path("Fact", "Part0", "Segment_"+id)
 		blocks := r.blocksIn(folder)
+		streaming := strings.HasPrefix(l.LoadStatus, "Streaming")
 		if len(blocks) == 0 && l.DataSize != "0" && l.LoadStatus != "Streaming" {
 			r.fail(folder, "has no readable index file, although segment %s is live", id)
+		} else if !streaming {
+			r.requireIndexed(id, folder, blocks)
 		}
-		r.count(&segment, folder, blocks, strings.HasPrefix(l.LoadStatus, "Streaming"))
+		r.count(&segment, folder, blocks, streaming)
 		return segment
 	}
 	var file struct{ LocationMap map[string]place }
@@ -149,6 +158,15 @@ func (r *reader) blocksIn(folder string) map[string]block {
 	return blocks
 }
 
+// requireIndexed finds a lost index by its data files, where nothing lists the indexes.
+func (r *reader) requireIndexed(segment, folder string, blocks map[string]block) {
+	for _, name := range r.names(folder) {
+		if _, indexed := blocks[name]; strings.HasSuffix(name, dataSuffix) && !indexed && !r.updates[[2]string{segment, name}].retires() {
+			r.fail(catalog.Join(folder, name), "is in no index file, so CarbonData would skip its rows (if a failed load has left it, move it away)")
+		}
+	}
+}
+
 // blocksOf returns the data files of one segment, in a folder that segments may share.
 func (r *reader) blocksOf(folder string, p place) map[string]block {
 	blocks := map[string]block{}
@@ -189,7 +207,7 @@ func (r *reader) addIndex(blocks map[string]block, location string) (indexes map
 func (r *reader) count(segment *Segment, folder string, blocks map[string]block, streaming bool) {
 	for _, name := range slices.Sorted(maps.Keys(blocks)) {
 		b, u, location := blocks[name], r.updates[[2]string{segment.ID, name}], catalog.Join(folder, name)
-		if status := cmp.Or(u.SegmentStatus, u.Status); status == "Marked for Delete" || status == "Compacted" {
+		if u.retires() {
 			continue
 		}
 		if streaming {
@@ -208,7 +226,7 @@ func (r *reader) count(segment *Segment, folder string, blocks map[string]block,
 				stamps = slices.Compact([]string{u.DeleteDeltaStartTimestamp, u.DeleteDeltaEndTimestamp})
 			}
 			for _, stamp := range stamps {
-				r.require(catalog.Join(folder, catalog.Base(u.BlockName)+"-"+stamp+deltaSuffix))
+				r.readJSON(catalog.Join(folder, catalog.Base(u.BlockName)+"-"+stamp+deltaSuffix), new(json.RawMessage))
 			}
 		}
 		segment.Files++

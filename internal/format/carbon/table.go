@@ -180,11 +180,7 @@ func (r *reader) readWithoutStatus() {
 	for _, folder := range folders {
 		id, _ := catalog.Relative(folder, r.folder)
 		segment, blocks := Segment{ID: "./" + id}, r.blocksIn(folder)
-		for _, name := range r.names(folder) {
-			if _, indexed := blocks[name]; strings.HasSuffix(name, dataSuffix) && !indexed {
-				r.fail(catalog.Join(folder, name), "is in no index file, so CarbonData would skip its rows")
-			}
-		}
+		r.requireIndexed(segment.ID, folder, blocks)
 		r.count(&segment, folder, blocks, false)
 		r.table.Segments = append(r.table.Segments, segment)
 	}
