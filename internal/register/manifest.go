@@ -30,6 +30,7 @@ type load struct {
 	parts       []*part
 	// entries are what the folders of parts and files hold, by canonical location.
 	entries map[string]providers.FileInfo
+	sizes   map[moment][]int64
 	// unlisted are the files that a repair takes out.
 	unlisted []providers.FileInfo
 	// zones are the encryption zones, by folder; copies counts the clashes of each name.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"skep/config"
 	"skep/internal/catalog"
@@ -219,6 +220,22 @@ func TestFilesOfAnotherTableAreCopied(t *testing.T) {
 	})
 	w.create("new", func(t *catalog.Table) { t.Storage.Format, _ = catalog.NamedFormat("text") }, "id int", "name string", "day date key")
 	w.refuses("differs in serde_properties field.delim")
+}
+
+func TestAChangedManifestCopiesNoFileAgain(t *testing.T) {
+	w := embedded(t)
+	w.create("old", nil, "id int")
+	w.put("db/old/a", ids(1))
+	w.check(w.Storage.SetModTime(t.Context(), w.path("db/old/a"), time.Now().Add(-time.Hour)))
+	w.extract("old")
+	w.register("new", "append")
+	w.Apply()
+	w.put("db/old/b", ids(2))
+	w.extract("old")
+	w.refuses("$ROOT/db/old/a has been copied into the table before")
+	w.roundTrip(func(string) { w.wantRows("new", "1", "1", "2") }, "-replace=registration.r")
+	w.manifest("id int4", w.entries("db/old/b"))
+	w.roundTrip(func(string) { w.wantRows("new", "1", "2") })
 }
 
 func TestAnEmptyManifestChangesNoFile(t *testing.T) {

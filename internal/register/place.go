@@ -11,6 +11,12 @@ import (
 	"skep/providers"
 )
 
+// moment is a canonical folder, and when a file in it was last modified.
+type moment struct {
+	folder string
+	millis int64
+}
+
 // findFiles looks up the listed files, and what the table's folders hold.
 func (l *load) findFiles(ctx context.Context) (err error) {
 	s, mode := l.Cluster.Storage, l.Block.Manifest.Mode
@@ -35,9 +41,10 @@ func (l *load) findFiles(ctx context.Context) (err error) {
 		l.fail("%v", err)
 		return ctx.Err()
 	}
-	l.entries = map[string]providers.FileInfo{}
+	l.entries, l.sizes = map[string]providers.FileInfo{}, map[moment][]int64{}
 	for _, entry := range slices.Concat(listings...) {
-		l.entries[catalog.CanonicalLocation(entry.Location)] = entry
+		at := moment{catalog.CanonicalLocation(catalog.Parent(entry.Location)), entry.Modified.UnixMilli()}
+		l.entries[catalog.CanonicalLocation(entry.Location)], l.sizes[at] = entry, append(l.sizes[at], entry.Size)
 	}
 	for _, p := range l.parts {
 		bucketed := l.storageOf(p).Bucketing.Count > 0
@@ -165,6 +172,7 @@ func (l *load) placeFiles(ctx context.Context) error {
 			case shared:
 				l.note("The files of table %s are copied, not moved, so that it keeps its rows.", owner)
 				t.Stays = true
+				l.refuseSecondCopy(p, f)
 				fallthrough
 			default:
 				t.To = l.freeName(p.folder, f.prefix+catalog.Base(f.Location))
@@ -177,6 +185,19 @@ func (l *load) placeFiles(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// refuseSecondCopy reports a file that an earlier run has copied. One that it has moved is simply gone.
+func (l *load) refuseSecondCopy(p *part, f *listedFile) {
+	if l.Replace || l.Applied[l.key(l.table.Name)] == nil || f.Size == 0 {
+		return
+	}
+	for _, size := range l.sizes[moment{catalog.CanonicalLocation(p.folder), f.info.Modified.UnixMilli()}] {
+		if size == f.Size || f.isHAWQ {
+			l.fail("%s has been copied into the table before: take it out of the manifest or, to have its rows twice, add -replace=%s", f.Location, l.Block.Address)
+			return
+		}
+	}
 }
 
 // checkZones refuses files that no rename can bring to the part's folder.

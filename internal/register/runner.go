@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"skep/internal/catalog"
 	"skep/internal/format"
@@ -182,6 +183,10 @@ func (t transfer) write(ctx context.Context, s providers.Storage, location strin
 	})
 	if err == nil && t.Rewrite {
 		err = t.checkRows(ctx, s, location)
+	}
+	if err == nil && t.Stays {
+		// By that a later run knows the copy.
+		err = s.SetModTime(ctx, location, time.UnixMilli(t.Modified))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.From, err)
