@@ -174,6 +174,10 @@ func TestWhatOnlyLooksLikeAMistakeLoads(t *testing.T) {
 	equal(t, back.Tables[0].Table.Storage.Location, "/t ")
 }
 
+func TestACleanQueryStaysAsItIs(t *testing.T) {
+	equal(t, CleanQuery(" a\r\r\nb;\u00a0;\n"), "a\nb")
+}
+
 func TestLoopsAreCounted(t *testing.T) {
 	l := &loader{}
 	l.repeats.Store(maxRepeats - 5)

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -68,8 +70,11 @@ func (b *body) checkSQL(argument, text string) {
 
 // CleanQuery is what a view's query argument stands for.
 func CleanQuery(query string) string {
-	return strings.TrimSpace(strings.TrimRight(strings.ReplaceAll(query, "\r\n", "\n"), "; \t\r\n"))
+	query = strings.TrimRightFunc(query, func(r rune) bool { return r == ';' || unicode.IsSpace(r) })
+	return strings.TrimSpace(windowsLineEnd.ReplaceAllString(query, "\n"))
 }
+
+var windowsLineEnd = regexp.MustCompile(`\r+\n`)
 
 // relation reads what tables and views have in common.
 func (b *body) relation() (Table, Cluster) {
