@@ -8,7 +8,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"skep/internal/catalog"
 )
@@ -46,7 +45,7 @@ func (b *body) marked(name string, want cty.Type) (cty.Value, bool) {
 	if value.IsNull() {
 		return value, false
 	}
-	converted, err := convert.Convert(value, want)
+	converted, err := convertTo(value, want)
 	switch {
 	case err != nil && want.IsListType() && value.Type().IsPrimitiveType():
 		b.invalid(name, "It takes a list, even of one item: write %s = [ … ].", name)

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -45,8 +46,8 @@ var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 		"sort": stdlib.SortFunc, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
 
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
-		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
-		"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)), "try": tryfunc.TryFunc, "can": tryfunc.CanFunc,
+		"tolist": toCollectionFunc(cty.List(cty.DynamicPseudoType)), "toset": toCollectionFunc(cty.Set(cty.DynamicPseudoType)),
+		"tomap": toCollectionFunc(cty.Map(cty.DynamicPseudoType)), "try": tryfunc.TryFunc, "can": tryfunc.CanFunc,
 
 		"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": jsonDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc, "yamldecode": yamlDecodeFunc,
 		"base64encode": textMapper(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
@@ -62,6 +63,12 @@ var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 		}),
 	}
 	limitGrowth(functions)
+	for name, f := range functions {
+		isCollection := func(p function.Parameter) bool { return p.Type.IsCollectionType() }
+		if rest := f.VarParam(); slices.ContainsFunc(f.Params(), isCollection) || rest != nil && isCollection(*rest) {
+			functions[name] = converting(f)
+		}
+	}
 	return functions
 })
 
@@ -108,10 +115,9 @@ func textTest(test func(string, string) bool) function.Function {
 
 func markFunc(change func(cty.Value) cty.Value) function.Function {
 	return function.New(&function.Spec{
-		Params: []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType,
-			AllowMarked: true, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}},
-		Type: func(args []cty.Value) (cty.Type, error) { return args[0].Type(), nil },
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return change(args[0]), nil },
+		Params: []function.Parameter{anyValue("value")},
+		Type:   func(args []cty.Value) (cty.Type, error) { return args[0].Type(), nil },
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return change(args[0]), nil },
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 )
 
 // named is a variable's or a local's value.
@@ -60,7 +59,7 @@ func (b *body) variableValue(name string, sensitive bool) (cty.Value, hcl.Range)
 		if defaults != nil && !value.IsNull() {
 			value = defaults.Apply(value)
 		}
-		converted, err := convert.Convert(value, want)
+		converted, err := convertTo(value, want)
 		if err == nil && tooLarge(converted) {
 			b.report(valueTooLarge(at))
 			return cty.DynamicVal
