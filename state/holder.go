@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -29,7 +30,7 @@ func Who() (name, host string) {
 		name = u.Username
 	}
 	host, _ = os.Hostname() // it only labels a run
-	return cmp.Or(name, os.Getenv("USER")), host
+	return cmp.Or(name, os.Getenv("USER"), strconv.Itoa(os.Getuid())), host
 }
 
 func newHolder(lease time.Duration) Holder {
