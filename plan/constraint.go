@@ -9,12 +9,23 @@ import (
 
 // SameConstraint reports whether both say the same. A missing name matches any.
 func SameConstraint(a, b catalog.Constraint) bool {
-	return (a.Name == "" || b.Name == "" || strings.EqualFold(a.Name, b.Name)) && describeConstraint(a) == describeConstraint(b)
+	return a.Kind == b.Kind && (a.Name == "" || b.Name == "" || strings.EqualFold(a.Name, b.Name)) &&
+		slices.EqualFunc(a.Columns, b.Columns, strings.EqualFold) && describeConstraint(a) == describeConstraint(b)
+}
+
+// ConstraintSet returns a test for the constraints that say the same as one of these.
+func ConstraintSet(constraints []catalog.Constraint) func(catalog.Constraint) bool {
+	alike := map[string][]catalog.Constraint{}
+	for _, c := range constraints {
+		text := describeConstraint(c)
+		alike[text] = append(alike[text], c)
+	}
+	return func(c catalog.Constraint) bool { return hasConstraint(alike[describeConstraint(c)], c) }
 }
 
 // MissingConstraints returns those of wanted that are not among present.
 func MissingConstraints(wanted, present []catalog.Constraint) []catalog.Constraint {
-	return slices.DeleteFunc(slices.Clone(wanted), func(c catalog.Constraint) bool { return hasConstraint(present, c) })
+	return slices.DeleteFunc(slices.Clone(wanted), ConstraintSet(present))
 }
 
 func hasConstraint(list []catalog.Constraint, c catalog.Constraint) bool {

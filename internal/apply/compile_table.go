@@ -83,9 +83,10 @@ func (b *builder) updateTable(ctx context.Context) error {
 	}
 	before, after := b.table, plan.Overlay(b.table, a.Before.Table, a.After.Table)
 	followed := plan.FollowConstraints(a.Before.Constraints, before, after, a.ColumnRenames)
+	stays := plan.ConstraintSet(a.After.Constraints)
 	drop := slices.DeleteFunc(slices.Clone(a.Before.Constraints), func(c catalog.Constraint) bool {
 		now := plan.FollowConstraints([]catalog.Constraint{c}, before, after, a.ColumnRenames)
-		return len(now) == 1 && len(plan.MissingConstraints(now, a.After.Constraints)) == 0
+		return len(now) == 1 && stays(now[0])
 	})
 	if err := b.checkUnreferenced(ctx, drop); err != nil {
 		return err

@@ -83,7 +83,10 @@ func (m *Metastore) AddConstraint(ctx context.Context, c catalog.Constraint) err
 				return err
 			}
 		}
-		others, err := m.constraints(c.Table)
+		var others []catalog.Constraint
+		if c.Kind == catalog.PrimaryKey || m.get(constraintsBucket(c.Table), c.Name) != nil {
+			others, err = m.constraints(c.Table)
+		}
 		for _, other := range others {
 			if other.Name == c.Name || other.Kind == catalog.PrimaryKey && c.Kind == catalog.PrimaryKey {
 				return fmt.Errorf("constraint %s of table %s: %w", other.Name, c.Table, providers.ErrExists)
