@@ -42,7 +42,8 @@ func TestASnapshotKeepsAStoreUntilItIsNamed(t *testing.T) {
 	w := onCluster(t, c, testcluster.UniqueName("register"))
 	w.putShop()
 	w.carbon(w.database, `["flat", "parted"]`)
-	w.blocked("unprotected_store", "hdfs dfsadmin -allowSnapshot $FS$ROOT/store")
+	w.blocked("unprotected_store", "its DROP TABLE deletes the table's folder", "hdfs dfsadmin -allowSnapshot $FS$ROOT/store")
+	w.roundTrip(func(string) { w.wantTables("flat parted") }, "-allow=unprotected_store")
 	w.allowSnapshots(c)
 	t.Run("only the owner may take one", func(t *testing.T) {
 		t.Setenv("HADOOP_USER_NAME", "guest")
@@ -129,4 +130,14 @@ DROP TABLE sdk`), append([]string{
 	c.RunHadoop(t, "fs", "-cp", "-p", w.snapshots()[0]+"/store/changed", w.path("store"))
 	w.Apply()
 	w.equal(session(readChanged), changed)
+}
+
+func TestOnlyItsDatabaseEndangersWhatTheSDKWrote(t *testing.T) {
+	w := onCluster(t, testcluster.Get(t, "hive4"), testcluster.UniqueName("register"))
+	w.putAll("store/sdk", os.DirFS(shared.Path(t, "carbondata", "sdk-1.6")))
+	w.carbon(w.database, "null")
+	w.roundTrip(func(string) { w.wantTables("sdk") })
+	w.putAll("db/sdk", os.DirFS(shared.Path(t, "carbondata", "sdk-1.6")))
+	w.configure("registration \"r\" {\n database = \"$DB\"\n carbondata { path = \"$ROOT/db\" }\n}")
+	w.blocked("unprotected_store", "DROP DATABASE deletes")
 }

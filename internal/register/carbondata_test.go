@@ -17,8 +17,6 @@ func (w *world) putShop() {
 	w.putAll("store", archive)
 }
 
-const unprotected = "-allow=unprotected_store"
-
 func (w *world) carbon(database, tables string) {
 	w.configure("registration \"r\" {\n database = \"" + database + "\"\n carbondata {\n  path = \"$ROOT/store\"\n  tables = " + tables + "\n }\n}\n")
 }
@@ -52,15 +50,14 @@ func TestCarbonDataStore(t *testing.T) {
 		})
 		w.equal([]any{totals.Kind(), totals.OwnsFiles(), totals.SchemaKeeper()}, []any{catalog.External, false, catalog.CarbonData})
 		w.equal(w.files("store"), store)
-	}, unprotected)
+	})
 }
 
 func TestRegisteredStoresAreCarbonDatasBusiness(t *testing.T) {
 	w := embedded(t)
 	w.putShop()
 	w.carbon("shop", `["Sales", "flat"]`)
-	w.blocked("unprotected_store", "its DROP TABLE deletes the table's folder", "Keep another copy")
-	w.Apply(unprotected)
+	w.Apply()
 	w.wantTables("flat sales sales_totals")
 	w.remove("store/flat/Metadata")
 	w.Settled()
@@ -97,15 +94,5 @@ func TestPublicStoresUnderANewDatabase(t *testing.T) {
 		w.says(output, "9 to add", "Only CarbonData 1 reads this table")
 		w.equal(w.table("sales").Storage.SerdeProperties["dbName"], "shop")
 		w.equal(w.table("sdk").Storage.SerdeProperties["isTransactional"], "false")
-	}, unprotected)
-}
-
-func TestOnlyItsDatabaseEndangersWhatTheSDKWrote(t *testing.T) {
-	w := embedded(t)
-	w.putAll("store/sdk", os.DirFS(shared.Path(t, "carbondata", "sdk-1.6")))
-	w.carbon("shop", "null")
-	w.roundTrip(func(string) { w.wantTables("sdk") })
-	w.putAll("db/sdk", os.DirFS(shared.Path(t, "carbondata", "sdk-1.6")))
-	w.configure("registration \"r\" {\n database = \"shop\"\n carbondata { path = \"$ROOT/db\" }\n}")
-	w.blocked("unprotected_store", "DROP DATABASE deletes")
+	})
 }

@@ -29,6 +29,9 @@ func IsStoreSnapshot(location string) bool {
 
 // protectStore gives each new table whose folder a DROP would delete a snapshot, or else a hazard.
 func (p *planner) protectStore(ctx context.Context, root string, database *catalog.Database, copies map[string]*carbonCopy) error {
+	if len(p.Cluster.Addresses) == 0 {
+		return nil // no engine can reach an embedded metastore
+	}
 	dangers := map[*plan.Object]string{}
 	for _, o := range p.layout.Objects {
 		switch c := copies[o.Key.Name]; {
