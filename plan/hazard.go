@@ -126,11 +126,8 @@ func columnHazards(a *Action, o *Object) []Hazard {
 		if !Readable(table, old.Type, column.Type) {
 			hazards = append(hazards, Hazard{"type_change", column.Name,
 				fmt.Sprintf("Files hold column %q as %s; read as %s it may fail, be cut, or give NULL.", column.Name, old.Type, column.Type), copyRows, false})
-		} else if table.Storage.Format.Name() == "parquet" && !sameParquetType(old.Type, column.Type) && o.Origin == "" {
-			// An origin only follows files that are wider already, which the old type reads no better.
-			hazards = append(hazards, Hazard{"type_change", column.Name,
-				fmt.Sprintf("Files hold column %q as %s. Hive reads them as %s, but Spark before 4.0 may fail on them.", column.Name, old.Type, column.Type),
-				"Allow it if no such Spark reads the table, or once those have spark.sql.hive.convertMetastoreParquet=false.", false})
+		} else if table.Storage.Format.Name() == "parquet" && !sameParquetType(old.Type, column.Type) {
+			a.Note(fmt.Sprintf("Hive reads the old files of column %q as %s. Spark before 4.0 needs spark.sql.hive.convertMetastoreParquet=false for that.", column.Name, column.Type))
 		}
 	}
 	declared := catalog.ColumnSet(orZero(orZero(a.Applied).Spec.Table).Columns())

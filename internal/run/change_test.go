@@ -74,7 +74,6 @@ var changes = []change{
 	{name: "rename a column by position", before: table("t", ab, day), after: table("t", "a:int c:string←b", day)},
 	{name: "rename a column by name", before: table("t", ab, parquet), after: table("t", "a:int c:string←b", parquet), hazards: []string{"column_rename:c"}},
 	{name: "widen", before: table("t", ab, day), after: table("t", "a:bigint b:string", day)},
-	{name: "widen where Spark does not", before: table("t", "a:int b:varchar(5)", parquet), after: table("t", "a:bigint b:string", parquet), hazards: []string{"type_change:a"}},
 	{name: "narrow", before: table("t", ab), after: table("t", "a:smallint b:string"), hazards: []string{"type_change:a"}},
 	{name: "grow a struct", before: table("t", "s:struct<x:int>", parquet), after: table("t", "s:struct<y:date,x:int>", parquet)},
 	{name: "properties", before: table("t", ab, `comment = "old"`, `properties = { k = "1", l = "2" }`), after: table("t", ab, `owner = "ann"`, `properties = { k = "3", m = "" }`)},
