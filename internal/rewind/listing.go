@@ -1,6 +1,7 @@
 package rewind
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -52,6 +53,15 @@ type whereabouts struct {
 	table []plan.Move
 	// partitions did so with those of dropped partitions. They are by canonical From.
 	partitions map[string]plan.Move
+	// handovers come before the table's return, and so matter only to the plan.
+	handovers []Handover
+}
+
+// Handover is a folder that another table, which the rollback drops, takes into quarantine.
+type Handover struct {
+	Folder string
+	// Displaced is where the files are that then come back to it, or "".
+	Displaced string
 }
 
 func newWhereabouts(home *plan.Move, table *plan.Remains, partitions []*plan.Remains) whereabouts {
@@ -78,6 +88,9 @@ func (w whereabouts) then(location string) string {
 	return catalog.Rebase(location, w.home.From, w.home.To)
 }
 
+// nothing names a folder that is never there.
+const nothing = ".skep-nothing"
+
 func (w whereabouts) today(location string) string {
 	for _, folder := range catalog.Ancestry(location) {
 		if move, ok := w.partitions[folder]; ok {
@@ -89,6 +102,11 @@ func (w whereabouts) today(location string) string {
 	}
 	for _, move := range w.table {
 		location = catalog.Rebase(location, move.From, move.To)
+	}
+	for _, h := range w.handovers {
+		if catalog.Within(location, h.Folder) {
+			return catalog.Rebase(location, h.Folder, cmp.Or(h.Displaced, catalog.Join(h.Folder, nothing)))
+		}
 	}
 	return location
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"skep/internal/catalog"
 	"skep/internal/rewind"
 	"skep/plan"
 	"skep/providers"
@@ -75,9 +76,13 @@ func (r *Run) rewind(ctx context.Context, checkpoint int, layout *plan.Layout, p
 			protected = append(protected, o)
 		}
 	}
+	handovers, err := r.handovers(ctx, layout.Objects)
+	if err != nil {
+		return err
+	}
 	surveys, failures := r.newInspection(&plan.Plan{}), make([]error, len(protected))
 	err = providers.EachAtMost(ctx, r.options.Parallelism, protected, func(ctx context.Context, i int, o *plan.Object) error {
-		failures[i] = surveys.rewindTable(ctx, inventories[o.Key], o, leaving)
+		failures[i] = surveys.rewindTable(ctx, inventories[o.Key], o, leaving, handovers)
 		return nil
 	})
 	var problems plan.Problems
@@ -90,6 +95,35 @@ func (r *Run) rewind(ctx context.Context, checkpoint int, layout *plan.Layout, p
 	return problems.Err()
 }
 
+// handovers finds the folders that the tables which a rollback drops will leave to those that it brings back.
+func (r *Run) handovers(ctx context.Context, objects []*plan.Object) (handovers []rewind.Handover, err error) {
+	if !slices.ContainsFunc(objects, func(o *plan.Object) bool { return o.Want == plan.Present && o.Past.Remains != nil }) {
+		return nil, nil
+	}
+	for _, o := range objects {
+		if o.Want != plan.Absent {
+			continue
+		}
+		for _, move := range o.Past.Returns {
+			handovers = append(handovers, rewind.Handover{Folder: move.To, Displaced: move.From})
+		}
+		if o.KeepFiles || o.Past.At.Kind != plan.TableKind {
+			continue
+		}
+		c, err := r.Cluster(ctx, o.Past.At.Cluster)
+		if err != nil {
+			return nil, err
+		}
+		t, err := providers.Table(ctx, c.Metastore, o.Past.At.Table())
+		if err != nil {
+			return nil, err
+		} else if t != nil && t.OwnsFiles() && slices.ContainsFunc(o.Past.Made, func(made string) bool { return catalog.Within(t.Folder(), made) }) {
+			handovers = append(handovers, rewind.Handover{Folder: t.Folder()})
+		}
+	}
+	return handovers, nil
+}
+
 // sameRewind reports whether an action that is planned again does to data what was shown.
 func sameRewind(shown, a *plan.Action) bool {
 	return !a.Rewinds || reflect.DeepEqual(shown.Content, a.Content) && slices.Equal(shown.Moves, a.Moves) &&
@@ -97,12 +131,12 @@ func sameRewind(shown, a *plan.Action) bool {
 }
 
 // rewindTable refuses to touch files that another table has come to read.
-func (in *inspection) rewindTable(ctx context.Context, inventory *plan.Inventory, o *plan.Object, leaving map[plan.Key]bool) error {
+func (in *inspection) rewindTable(ctx context.Context, inventory *plan.Inventory, o *plan.Object, leaving map[plan.Key]bool, handovers []rewind.Handover) error {
 	c, err := in.Cluster(ctx, o.Key.Cluster)
 	if err != nil {
 		return err
 	}
-	touched, err := rewind.Return(ctx, c, inventory, o)
+	touched, err := rewind.Return(ctx, c, inventory, o, handovers)
 	for _, location := range touched {
 		user, err := in.otherUser(ctx, c, location, func(p place) bool { return p.user == o.Past.At || leaving[p.user] || p.user.Kind != plan.TableKind })
 		if err != nil {

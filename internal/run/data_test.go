@@ -187,3 +187,33 @@ func TestErasureNamesTheSnapshotsThatStay(t *testing.T) {
 		t.Errorf("got %q", garbage.Notes)
 	}
 }
+
+// The folder that an external table returns to holds, until it is dropped, the files of a namesake.
+func TestDataReturnsToAFolderThatANamesakeLeaves(t *testing.T) {
+	t.Run("which displaced its files", func(t *testing.T) {
+		w := newWorld(t)
+		w.options.Allow = catalog.Hazards
+		w.apply(database + table("t", ab, managed))
+		w.load(w.table("t"), "")
+		first := w.checkpointData("first")
+		w.apply(database)
+		w.apply(database + table("t", ab))
+		w.load(w.table("t"), "")
+		second, want := w.checkpointData("second"), w.snapshot()
+		w.load(w.table("t"), "")
+		w.rewind(first)
+		w.rewind(second)
+		w.expectRows(want, "after the second rollback")
+	})
+	t.Run("which found it empty", func(t *testing.T) {
+		w := newWorld(t)
+		w.options.Allow = catalog.Hazards
+		w.apply(database + table("t", ab))
+		empty, want := w.checkpointData("empty"), w.snapshot()
+		w.apply(database)
+		w.apply(database + table("t", ab, managed))
+		w.load(w.table("t"), "")
+		w.rewind(empty)
+		w.expectRows(want, "after the rollback")
+	})
+}
