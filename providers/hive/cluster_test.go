@@ -184,7 +184,7 @@ func TestGuardExcludesAndSwaps(t *testing.T) {
 func TestManyPartitions(t *testing.T) {
 	count := 350
 	if os.Getenv("SKEP_TEST_FULL") == "1" {
-		count = 100_000
+		count = 10_000 // other tests survey the whole metastore meanwhile
 	}
 	each(t, func(_ *testcluster.Cluster, m *Metastore, f *metastoretest.Fixture) {
 		table := f.Create(f.Define("t", catalog.External, "n"))
