@@ -146,6 +146,9 @@ func (d *differ) present(o *Object, from Key) {
 	if o.Past == nil && live.Table != nil {
 		a.Record.Dropped = droppedAfter(a)
 	}
+	if o.Past != nil && a.FolderMove != nil && a.Remains == nil {
+		a.Returns = o.Past.Returns
+	}
 	changes := a.Changes()
 	changed := len(changes)+len(a.Partitions)+len(a.Moves)+len(a.Switches)+len(a.Grants) > 0 || a.Content != nil || a.FolderMove != nil
 	sameRecord := SameRecord(applied, a.Record)

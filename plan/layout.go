@@ -220,7 +220,7 @@ type Past struct {
 	Grants []catalog.Grant
 	// Filled is when skep last moved files into it: newer files are those of others.
 	Filled time.Time
-	// Moves put moved files back; Returns do so once the object is dropped.
+	// Moves put moved files back; Returns do so once the object is dropped, or has left its folder.
 	Moves, Returns []Move
 	// Switches revert receipts.
 	Switches []Switch

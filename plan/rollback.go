@@ -23,6 +23,10 @@ func (h *History) Layout(applied Applied) Layout {
 	return layout
 }
 
+func (t *track) movesBack() bool {
+	return t.Image.Table != nil && t.Remains == nil && !catalog.SameLocation(t.Folder, t.Image.Table.Folder())
+}
+
 func (h *History) object(t *track) *Object {
 	past := t.Past
 	past.Record, past.Since = t.Entry.Record, cmp.Or(t.Since, h.time)
@@ -33,6 +37,10 @@ func (h *History) object(t *track) *Object {
 	record := orZero(past.Record)
 	o.Origin = record.Origin
 
+	// A table that moves back out of a folder leaves it to the files that gave way.
+	if at := slices.IndexFunc(t.Returns, func(m Move) bool { return catalog.SameLocation(m.From, t.Folder) }); at >= 0 && t.movesBack() {
+		past.Returns = []Move{t.Returns[at].Reverse()}
+	}
 	if !t.Image.Exists() && (t.Key.Kind != ExportKind || past.Record == nil) {
 		o.Want, o.KeepFiles = Absent, t.keepFiles
 		if len(t.Returns) > 0 {

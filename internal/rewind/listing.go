@@ -57,7 +57,7 @@ type whereabouts struct {
 	handovers []Handover
 }
 
-// Handover is a folder that another table, which the rollback drops, takes into quarantine.
+// Handover is a folder that another table takes along when the rollback drops or renames it.
 type Handover struct {
 	Folder string
 	// Displaced is where the files are that then come back to it, or "".

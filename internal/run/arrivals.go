@@ -176,12 +176,17 @@ func (in *inspection) checkMoves(ctx context.Context, c *providers.Cluster, a *p
 		return taken, err
 	}
 	for _, move := range slices.Concat(a.Moves, a.Returns) {
+		returns := slices.Contains(a.Returns, move)
 		if !isKnown(move.From) {
-			if err := errors.Join(in.checkSource(ctx, c, a, a.Today(move.From)), checkNewerFiles(ctx, c, a, a.Today(move.From))); err != nil {
+			err := in.checkSource(ctx, c, a, a.Today(move.From))
+			if err == nil && !returns {
+				err = checkNewerFiles(ctx, c, a, a.Today(move.From))
+			}
+			if err != nil {
 				return err
 			}
 		}
-		if !isKnown(move.To) && !slices.Contains(a.Returns, move) {
+		if !isKnown(move.To) && !returns {
 			if filled, err := isTaken(move.To); err != nil {
 				return err
 			} else if filled {

@@ -95,19 +95,19 @@ func (r *Run) rewind(ctx context.Context, checkpoint int, layout *plan.Layout, p
 	return problems.Err()
 }
 
-// handovers finds the folders that the tables which a rollback drops will leave to those that it brings back.
+// handovers finds the folders that the tables which a rollback drops or renames will leave to those that it brings back.
 func (r *Run) handovers(ctx context.Context, objects []*plan.Object) (handovers []rewind.Handover, err error) {
 	if !slices.ContainsFunc(objects, func(o *plan.Object) bool { return o.Want == plan.Present && o.Past.Remains != nil }) {
 		return nil, nil
 	}
 	for _, o := range objects {
-		if o.Want != plan.Absent {
-			continue
-		}
 		for _, move := range o.Past.Returns {
 			handovers = append(handovers, rewind.Handover{Folder: move.To, Displaced: move.From})
 		}
-		if o.KeepFiles || o.Past.At.Kind != plan.TableKind {
+		if t := o.Spec.Table; o.Want == plan.Present && t != nil && o.Past.Remains == nil && !catalog.SameLocation(o.Past.Folder, t.Folder()) {
+			handovers = append(handovers, rewind.Handover{Folder: o.Past.Folder})
+		}
+		if o.Want != plan.Absent || o.KeepFiles || o.Past.At.Kind != plan.TableKind {
 			continue
 		}
 		c, err := r.Cluster(ctx, o.Past.At.Cluster)

@@ -217,3 +217,24 @@ func TestDataReturnsToAFolderThatANamesakeLeaves(t *testing.T) {
 		w.expectRows(want, "after the rollback")
 	})
 }
+
+func TestUndoingARenameReturnsWhatItDisplaced(t *testing.T) {
+	for _, data := range []bool{false, true} {
+		w := newWorld(t)
+		w.options.Allow = catalog.Hazards
+		w.apply(database + table("t", ab, managed))
+		w.load(w.table("t"), "")
+		first := w.checkpointData("first")
+		w.apply(database + table("r", ab, managed, from("t")))
+		w.apply(database + table("r", ab, managed) + table("t", ab))
+		w.load(w.table("t"), "")
+		second, want := w.checkpointData("second"), w.snapshot()
+		w.do(rollbackTo(first))
+		if data {
+			w.rewind(second)
+		} else {
+			w.do(rollbackTo(second))
+		}
+		w.expectRows(want, fmt.Sprint("after the second rollback, with data: ", data))
+	}
+}
