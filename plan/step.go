@@ -49,7 +49,7 @@ type Step struct {
 	// write there meanwhile. With Keys, partitions that jobs have added follow too.
 	Merge  bool    `json:"merge,omitempty"`
 	Switch *Switch `json:"switch,omitempty"`
-	// Undo follows the reverse of a drop, and brings back what went with it.
+	// Undo follows the reverse: it brings back what went with a drop, or what jobs have put in a new folder.
 	Undo []Step `json:"undo,omitempty"`
 }
 

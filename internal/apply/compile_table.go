@@ -159,7 +159,7 @@ func (b *builder) become(ctx context.Context, after *catalog.Table, moves []plan
 	case before.Kind().IsTransactional():
 		// It cannot be made external; a new location is what keeps the metastore's hands off.
 		if len(moves) > 0 || !plan.SameTable(before, after) {
-			b.alter(after)
+			b.relocate(after, moves)
 		}
 		b.add(merges...)
 		return nil
@@ -173,9 +173,19 @@ func (b *builder) become(ctx context.Context, after *catalog.Table, moves []plan
 	}
 	b.add(merges...)
 	if !plan.SameTable(b.table, after) || b.table.ExpandedText != after.ExpandedText {
-		b.alter(after)
+		b.relocate(after, moves)
 	}
 	return nil
+}
+
+// relocate is alter for a table whose folders move. Until it is taken back, jobs write to the new ones.
+func (b *builder) relocate(after *catalog.Table, moves []plan.Move) {
+	step := tableStep(b.table, after)
+	if len(moves) > 0 {
+		step.Undo = []plan.Step{{Moves: plan.ReverseMoves(moves), Merge: true, Of: b.table.Name, Keys: b.table.PartitionKeys}}
+	}
+	b.add(step)
+	b.table = after
 }
 
 // constraintsAround returns the constraints to take off for a change of columns,

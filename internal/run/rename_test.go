@@ -2,6 +2,7 @@ package run_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 
 	"skep/internal/catalog"
@@ -71,5 +72,46 @@ func TestRenameRereadsOnlyThePartitionsThatAJobMayHaveTouched(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// refusingPartitions fails a rename at its partitions, and lets a job in just before the table's location is set back.
+type refusingPartitions struct {
+	providers.Metastore
+	job     func()
+	refused bool
+}
+
+func (m *refusingPartitions) AlterPartitions(ctx context.Context, table catalog.Name, partitions []*catalog.Partition) error {
+	if !m.refused {
+		m.refused = true
+		return providers.ErrPermission
+	}
+	return m.Metastore.AlterPartitions(ctx, table, partitions)
+}
+
+func (m *refusingPartitions) AlterTable(ctx context.Context, name catalog.Name, table *catalog.Table) error {
+	if job := m.job; m.refused && job != nil {
+		m.job = nil
+		job()
+	}
+	return m.Metastore.AlterTable(ctx, name, table)
+}
+
+func TestRenameThatIsTakenBackTakesNewPartitionsAlong(t *testing.T) {
+	for _, kind := range []string{managed, `kind = "transactional"` + "\nformat = \"orc\""} {
+		w := newWorld(t)
+		w.apply(database + table("t", ab, kind, day, partition("1")))
+		w.wrapMetastore(func(m providers.Metastore) providers.Metastore {
+			return &refusingPartitions{Metastore: m, job: func() { w.load(w.table("u"), "late") }}
+		})
+		w.configure(database + table("u", ab, kind, day, partition("1"), from("t")))
+		if _, _, err := w.try(apply); !errors.Is(err, providers.ErrPermission) {
+			t.Fatalf("got %v", err)
+		}
+		home, late := w.table("t").Folder(), w.partitionsOf(w.table("t"))[1].Storage.Location
+		if !catalog.Within(late, home) || len(w.filesIn(late)) != 1 {
+			t.Errorf("%s: the job's partition is in %s, with %v", kind, late, w.filesIn(late))
+		}
 	}
 }
