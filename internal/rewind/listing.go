@@ -1,7 +1,6 @@
 package rewind
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -53,15 +52,8 @@ type whereabouts struct {
 	table []plan.Move
 	// partitions did so with those of dropped partitions. They are by canonical From.
 	partitions map[string]plan.Move
-	// handovers come before the table's return, and so matter only to the plan.
-	handovers []Handover
-}
-
-// Handover is a folder that another table takes along when the rollback drops or renames it.
-type Handover struct {
-	Folder string
-	// Displaced is where the files are that then come back to it, or "".
-	Displaced string
+	// before matters only to the plan: it has happened by the time that the table returns.
+	before Handovers
 }
 
 func newWhereabouts(home *plan.Move, table *plan.Remains, partitions []*plan.Remains) whereabouts {
@@ -88,9 +80,6 @@ func (w whereabouts) then(location string) string {
 	return catalog.Rebase(location, w.home.From, w.home.To)
 }
 
-// nothing names a folder that is never there.
-const nothing = ".skep-nothing"
-
 func (w whereabouts) today(location string) string {
 	for _, folder := range catalog.Ancestry(location) {
 		if move, ok := w.partitions[folder]; ok {
@@ -103,12 +92,7 @@ func (w whereabouts) today(location string) string {
 	for _, move := range w.table {
 		location = catalog.Rebase(location, move.From, move.To)
 	}
-	for _, h := range w.handovers {
-		if catalog.Within(location, h.Folder) {
-			return catalog.Rebase(location, h.Folder, cmp.Or(h.Displaced, catalog.Join(h.Folder, nothing)))
-		}
-	}
-	return location
+	return w.before.source(location)
 }
 
 // listing is what the table's folders will hold once its definition is back, by canonical location.
@@ -130,7 +114,7 @@ func (w whereabouts) list(ctx context.Context, s providers.Storage, folders []st
 		}
 	}
 	var mutex sync.Mutex
-	return found, providers.Each(ctx, folders, func(_ int, folder string) error {
+	err := providers.Each(ctx, folders, func(_ int, folder string) error {
 		return walk(ctx, s, w.today(folder), func(path string, info providers.FileInfo) bool {
 			then := catalog.Join(folder, path)
 			canonical := catalog.CanonicalLocation(then)
@@ -143,6 +127,10 @@ func (w whereabouts) list(ctx context.Context, s providers.Storage, folders []st
 			return true
 		})
 	})
+	if err != nil {
+		return nil, err
+	}
+	return found, w.before.putBack(ctx, s, found, roots)
 }
 
 func (l listing) locations() []string { return slices.Sorted(maps.Keys(l)) }

@@ -13,7 +13,7 @@ import (
 
 // Return makes a rollback's object also ask for the files and partitions of the
 // inventory. It writes nothing, and returns the locations that are to change.
-func Return(ctx context.Context, c *providers.Cluster, inventory *plan.Inventory, o *plan.Object, handovers []Handover) (touched []string, err error) {
+func Return(ctx context.Context, c *providers.Cluster, inventory *plan.Inventory, o *plan.Object, handovers Handovers) (touched []string, err error) {
 	past, table := o.Past, o.Spec.Table
 	names, err := partitionsToday(ctx, c.Metastore, o)
 	if err != nil {
@@ -32,7 +32,7 @@ func Return(ctx context.Context, c *providers.Cluster, inventory *plan.Inventory
 	}
 	where := newWhereabouts(home, past.Remains, restored)
 	if past.Remains != nil {
-		where.handovers = handovers
+		where.before = handovers
 	}
 	compared, err := compare(ctx, c.Storage, inventory, o, where)
 	if err != nil {

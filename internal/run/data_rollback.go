@@ -96,29 +96,32 @@ func (r *Run) rewind(ctx context.Context, checkpoint int, layout *plan.Layout, p
 }
 
 // handovers finds the folders that the tables which a rollback drops or renames will leave to those that it brings back.
-func (r *Run) handovers(ctx context.Context, objects []*plan.Object) (handovers []rewind.Handover, err error) {
+func (r *Run) handovers(ctx context.Context, objects []*plan.Object) (handovers rewind.Handovers, err error) {
 	if !slices.ContainsFunc(objects, func(o *plan.Object) bool { return o.Want == plan.Present && o.Past.Remains != nil }) {
-		return nil, nil
+		return handovers, nil
 	}
 	for _, o := range objects {
 		for _, move := range o.Past.Returns {
-			handovers = append(handovers, rewind.Handover{Folder: move.To, Displaced: move.From})
+			handovers.Folders = append(handovers.Folders, rewind.Handover{Folder: move.To, Displaced: move.From})
 		}
 		if t := o.Spec.Table; o.Want == plan.Present && t != nil && o.Past.Remains == nil && !catalog.SameLocation(o.Past.Folder, t.Folder()) {
-			handovers = append(handovers, rewind.Handover{Folder: o.Past.Folder})
+			handovers.Folders = append(handovers.Folders, rewind.Handover{Folder: o.Past.Folder})
+		}
+		if o.Want == plan.Absent {
+			handovers.Moves = append(handovers.Moves, o.Past.Moves...)
 		}
 		if o.Want != plan.Absent || o.KeepFiles || o.Past.At.Kind != plan.TableKind {
 			continue
 		}
 		c, err := r.Cluster(ctx, o.Past.At.Cluster)
 		if err != nil {
-			return nil, err
+			return handovers, err
 		}
 		t, err := providers.Table(ctx, c.Metastore, o.Past.At.Table())
 		if err != nil {
-			return nil, err
+			return handovers, err
 		} else if t != nil && t.OwnsFiles() && slices.ContainsFunc(o.Past.Made, func(made string) bool { return catalog.Within(t.Folder(), made) }) {
-			handovers = append(handovers, rewind.Handover{Folder: t.Folder()})
+			handovers.Folders = append(handovers.Folders, rewind.Handover{Folder: t.Folder()})
 		}
 	}
 	return handovers, nil
@@ -131,7 +134,7 @@ func sameRewind(shown, a *plan.Action) bool {
 }
 
 // rewindTable refuses to touch files that another table has come to read.
-func (in *inspection) rewindTable(ctx context.Context, inventory *plan.Inventory, o *plan.Object, leaving map[plan.Key]bool, handovers []rewind.Handover) error {
+func (in *inspection) rewindTable(ctx context.Context, inventory *plan.Inventory, o *plan.Object, leaving map[plan.Key]bool, handovers rewind.Handovers) error {
 	c, err := in.Cluster(ctx, o.Key.Cluster)
 	if err != nil {
 		return err

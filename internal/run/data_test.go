@@ -238,3 +238,21 @@ func TestUndoingARenameReturnsWhatItDisplaced(t *testing.T) {
 		w.expectRows(want, fmt.Sprint("after the second rollback, with data: ", data))
 	}
 }
+
+func TestDataReturnsToAFolderThatANamesakeHasRewound(t *testing.T) {
+	w := newWorld(t)
+	w.options.Allow = catalog.Hazards
+	w.apply(database + table("t", ab, day))
+	w.load(w.table("t"), "1")
+	first := w.checkpointData("first")
+	w.apply(database)
+	w.apply(database + table("t", ab, day, partition("1")))
+	w.grow(w.filesIn(w.table("t").Folder())[0])
+	w.load(w.table("t"), "1")
+	w.load(w.table("t"), "2")
+	second, want := w.checkpointData("second"), w.snapshot()
+	w.load(w.table("t"), "2")
+	w.rewind(first)
+	w.rewind(second)
+	w.expectRows(want, "after the second rollback")
+}
