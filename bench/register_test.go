@@ -51,7 +51,10 @@ func BenchmarkRegister(b *testing.B) {
 	first := medians(3,
 		func() time.Duration { return repair(c.Spark, create()) },
 		func() time.Duration { return repair(c.Hive, create()) },
-		func() time.Duration { return addDays(b, cluster.Metastore, create(), count) },
+		func() time.Duration { return addDays(b, cluster.Metastore, create(), count, nil) },
+		func() time.Duration {
+			return addDays(b, cluster.Metastore, create(), count, catalog.FileCounts(cluster.Server.Generation, 1, 300))
+		},
 		func() time.Duration {
 			dir = b.TempDir()
 			writeFile(b, dir, "main.hcl", fmt.Sprintf("cluster \"c\" { metastore = %q }\nregistration \"r\" {\n table = \"%s\"\n files { path = %q }\n}\n", c.Metastore, next(), folder))
@@ -62,7 +65,7 @@ func BenchmarkRegister(b *testing.B) {
 			plans = append(plans, planned.time)
 			return planned.time + skep(b, dir, "apply", "saved").time
 		})
-	spark, hive, thrift, whole := first[0], first[1], first[2], first[3]
+	spark, hive, thrift, counted, whole := first[0], first[1], first[2], first[3], first[4]
 	for _, name := range tables {
 		if names, err := cluster.Metastore.PartitionNames(b.Context(), name); err != nil || len(names) != count {
 			b.Fatalf("%s has %d partitions: %v", name, len(names), err)
@@ -79,6 +82,7 @@ func BenchmarkRegister(b *testing.B) {
 	report("Hive: MSCK REPAIR TABLE", hive)
 	report("Spark: MSCK REPAIR TABLE", spark)
 	report("the bare batched Thrift calls", thrift)
+	report("the same, told each folder's file counts as by skep", counted)
 	ratio("the faster MSCK / skep plan and apply", min(hive, spark), whole, "2 or more, or the next line")
 	ratio("skep plan and apply / Thrift", whole, thrift, "1.2 or less, or the last line")
 	report("skep plan, with nothing to do", again[1])
@@ -88,13 +92,13 @@ func BenchmarkRegister(b *testing.B) {
 }
 
 // addDays times the bare Thrift calls.
-func addDays(b *testing.B, m providers.Metastore, name catalog.Name, count int) time.Duration {
+func addDays(b *testing.B, m providers.Metastore, name catalog.Name, count int, properties map[string]string) time.Duration {
 	table, err := providers.Table(b.Context(), m, name)
 	must(b, err)
 	table.Storage.SerdeProperties = nil // skep sends none, and each costs the server a row
 	partitions := make([]*catalog.Partition, count)
 	for i := range partitions {
-		partitions[i] = &catalog.Partition{Values: []string{fmt.Sprint(i)}, Storage: table.Storage}
+		partitions[i] = &catalog.Partition{Values: []string{fmt.Sprint(i)}, Storage: table.Storage, Properties: properties}
 		partitions[i].Storage.Location = fmt.Sprintf("%s/day=%d", table.Folder(), i)
 	}
 	return timed(func() { must(b, m.AddPartitions(b.Context(), name, partitions)) })
