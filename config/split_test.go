@@ -26,14 +26,14 @@ f   = 1
 ggg = 2
 h {}`
 
-// Wherever HCL accepts a file, splitting it must find the same blocks at the same places.
+// Wherever HCL accepts a file of UTF-8, as all that are read must be, splitting it must find the same blocks at the same places.
 func FuzzSplit(f *testing.F) {
 	f.Add(tricky)
 	f.Add(warehouse)
 	f.Fuzz(func(t *testing.T, text string) {
 		src := cleanText([]byte(text))
 		statements, tooDeep := split("f", src, 0)
-		if tooDeep != nil {
+		if tooDeep != nil || checkText("f", src) != nil {
 			return
 		}
 		whole, diagnostics := hclsyntax.ParseConfig(src, "f", hcl.InitialPos)
