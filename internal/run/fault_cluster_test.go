@@ -60,7 +60,7 @@ func cutting(cut *atomic.Bool) func() *fuse {
 }
 
 func TestRandomFaultsOnRealClusters(t *testing.T) {
-	draws(t, 1, 15)
+	draws(t, 1, 17)
 	c := &campaign{t, map[string]int{}}
 	old, recent := testcluster.Get(t, "hive2"), testcluster.Get(t, "hive4")
 	for _, pair := range [][2]*testcluster.Cluster{{old, recent}, {recent, old}} {
