@@ -65,7 +65,9 @@ func TestNewColumnNeverSilentlyReadsOneThatARollbackDropped(t *testing.T) {
 	w.do(undo)
 	w.apply(database + table("t", ab))
 
-	w.load(w.table("t"), "")
+	// The kernel's clock for files lags by up to a tick, which can date this one before the apply.
+	file := catalog.Join(w.table("t").Folder(), w.load(w.table("t"), ""))
+	must(t, w.other.Storage.SetModTime(ctx, file, time.Now()))
 	w.options.Allow = []string{"others_data"}
 	w.do(undo)
 	w.do(rollbackTo(start))
