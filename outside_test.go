@@ -55,7 +55,7 @@ func picture(ts *testscript.TestScript) string {
 		objects = append(objects, must(m.Database(ctx, name)))
 		for _, table := range tables {
 			partitions := must(providers.AllPartitions(ctx, m, table))
-			slices.SortFunc(partitions, func(a, b *catalog.Partition) int { return slices.Compare(a.Values, b.Values) })
+			slices.SortFunc(partitions, catalog.ComparePartitions)
 			objects = append(objects, table, partitions, must(m.Constraints(ctx, table.Name)))
 		}
 	}

@@ -151,7 +151,7 @@ func (s *script) partitions(ctx context.Context, t *catalog.Table) error {
 		return nil
 	}
 	all, err := providers.AllPartitions(ctx, s.cluster.Metastore, t)
-	slices.SortFunc(all, func(a, b *catalog.Partition) int { return slices.Compare(a.Values, b.Values) })
+	slices.SortFunc(all, catalog.ComparePartitions)
 	var partitions []*catalog.Partition
 	for _, p := range all {
 		name := catalog.PartitionName(t.PartitionKeys, p.Values)

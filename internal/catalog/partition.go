@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -42,6 +43,9 @@ func PartitionName(keys []Column, values []string) string {
 	}
 	return name.String()
 }
+
+// ComparePartitions orders partitions by their values.
+func ComparePartitions(a, b *Partition) int { return slices.Compare(a.Values, b.Values) }
 
 // PartitionsByName is never nil.
 func PartitionsByName(keys []Column, partitions []*Partition) map[string]*Partition {

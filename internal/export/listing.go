@@ -48,7 +48,7 @@ func list(ctx context.Context, c *providers.Cluster, t *catalog.Table) (*listing
 		partitions = []*catalog.Partition{{Storage: t.Storage}}
 		partitions[0].Storage.Location = t.Folder()
 	}
-	slices.SortFunc(partitions, func(a, b *catalog.Partition) int { return slices.Compare(a.Values, b.Values) })
+	slices.SortFunc(partitions, catalog.ComparePartitions)
 	hash := sha256.New()
 	for _, p := range partitions {
 		p.Storage.Extra = nil

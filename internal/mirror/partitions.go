@@ -20,7 +20,7 @@ func (p *planner) readPartitions(ctx context.Context, t *table) error {
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		t.partitions, err = p.from.Metastore.AllPartitions(ctx, t.source.Name)
-		slices.SortFunc(t.partitions, byValues)
+		slices.SortFunc(t.partitions, catalog.ComparePartitions)
 		return err
 	})
 	if t.live != nil && plan.SameColumns(t.live.PartitionKeys, keys) && !t.live.Kind().IsTransactional() {
@@ -40,8 +40,9 @@ func (p *planner) planPartitions(ctx context.Context, d *draft) error {
 		d.MorePartitions = append(d.MorePartitions, plan.WantedPartition{Partition: partition, AddOnly: d.spec.Kind().IsTransactional()})
 		name := catalog.PartitionName(keys, partition.Values)
 		d.next.addPartition(name, placeMark(d.spec, name, partition))
-		if live := d.livePartitions[name]; live != nil && !d.memo.made(d.live, live) &&
-			(live.Storage.Format != partition.Storage.Format || !catalog.SameLocation(live.Storage.Location, partition.Storage.Location)) {
+		if live := d.livePartitions[name]; live != nil &&
+			(live.Storage.Format != partition.Storage.Format || !catalog.SameLocation(live.Storage.Location, partition.Storage.Location)) &&
+			!d.memo.made(d.live, live) {
 			d.overwrites("Partition %s has been given its own location or format on the far side, and would get the source's.", name)
 		}
 	}
@@ -87,7 +88,5 @@ func (p *planner) surplus(ctx context.Context, d *draft) ([]*catalog.Partition, 
 		return nil, err
 	}
 	without(unlisted)
-	return slices.SortedFunc(maps.Values(surplus), byValues), nil
+	return slices.SortedFunc(maps.Values(surplus), catalog.ComparePartitions), nil
 }
-
-func byValues(a, b *catalog.Partition) int { return slices.Compare(a.Values, b.Values) }

@@ -109,7 +109,7 @@ func (w *world) collectGarbage(names ...string) {
 func (w *world) partitionsOf(t *catalog.Table) []*catalog.Partition {
 	partitions, err := providers.AllPartitions(ctx, w.other.Metastore, t)
 	must(w.t, err)
-	slices.SortFunc(partitions, func(a, b *catalog.Partition) int { return slices.Compare(a.Values, b.Values) })
+	slices.SortFunc(partitions, catalog.ComparePartitions)
 	return partitions
 }
 
